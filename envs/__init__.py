@@ -1,0 +1,1 @@
+"""Gymnasium tasks, and the robot interface that they are written over."""

@@ -1,0 +1,1 @@
+"""The real side of the robot interface. No driver is written yet."""

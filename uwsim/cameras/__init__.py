@@ -1,0 +1,1 @@
+"""Camera models: lenses, ports and image sensors."""

@@ -1,0 +1,1 @@
+"""Onboard control: thrust allocation and attitude and depth hold."""

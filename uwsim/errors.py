@@ -1,0 +1,62 @@
+"""The error for a user's mistake, and the checks that raise it."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+
+class InputError(ValueError):
+    """A mistake that the user can mend. The message is one line naming the cause."""
+
+
+def check_choice(kind: str, name: object, choices: Iterable[str]) -> None:
+    """Raise unless `name` is one of `choices`, listing them and the nearest."""
+    valid = list(choices)
+    if isinstance(name, str) and name in valid:
+        return
+    nearest = difflib.get_close_matches(str(name), valid, n=1)
+    hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+    raise InputError(f"unknown {kind} {name!r}{hint}; choose from: {', '.join(valid) or 'none'}")
+
+
+def check_numbers(
+    name: str,
+    value: Any,
+    shape: tuple[int, ...] = (),
+    low: float = -np.inf,
+    high: float = np.inf,
+) -> np.ndarray:
+    """Return `value` as a float array, if it has this shape and is finite and within bounds."""
+    wanted = f"{' x '.join(map(str, shape))} numbers" if shape else "a number"
+    try:
+        array = np.array(value, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be {wanted}, not {value!r}") from None
+    if array.shape != shape:
+        raise InputError(f"{name} must be {wanted}, not shape {array.shape}")
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} must be finite, but holds {array[~np.isfinite(array)][0]}")
+    outside = (array < low) | (array > high)
+    if outside.any():
+        bounds = f"at least {low:g}" if high == np.inf else f"between {low:g} and {high:g}"
+        raise InputError(f"{name} must be {bounds}, not {array[outside][0]:g}")
+    return array
+
+
+def check_field(
+    settings: Any,
+    name: str,
+    shape: tuple[int, ...] = (),
+    low: float = -np.inf,
+    high: float = np.inf,
+) -> None:
+    """Check a numeric field of a frozen dataclass, and store it as a float or a tuple."""
+    label = f"{type(settings).__name__}.{name}"
+    value = check_numbers(label, getattr(settings, name), shape, low, high).tolist()
+    object.__setattr__(settings, name, _frozen(value))
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

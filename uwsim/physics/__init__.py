@@ -1,0 +1,1 @@
+"""Water physics on MuJoCo's batched engine."""

@@ -1,0 +1,1 @@
+"""The underwater renderer: a CPU rasteriser with per-pixel light paths."""

@@ -1,0 +1,103 @@
+"""The water that physics and rendering share."""
+
+import csv
+import dataclasses
+import functools
+import math
+from typing import Any
+
+from uwsim.assets import ASSETS
+from uwsim.errors import check_choice, check_field
+
+Triple = tuple[float, float, float]
+
+JERLOV_TYPES = ("I", "IA", "IB", "II", "III", "1C", "3C", "5C", "7C", "9C")
+PRESETS = ("air", "pool", *JERLOV_TYPES)
+_RGB_WAVELENGTHS_NM = ("600", "525", "450")
+
+
+@dataclasses.dataclass(frozen=True)
+class Water:
+    """A body of water below a level surface. The defaults are a lightly clouded fresh pool.
+
+    Attributes:
+        density: kg/m³. Zero is air: no water forces and no water optics.
+        surface_height: World z of the surface, m.
+        current: Steady flow in world axes, m/s.
+        gust_speed: Standard deviation of the random flow along each level axis, m/s.
+        gust_time: How long a gust lasts (its correlation time), s.
+        absorption: Red, green and blue, 1/m.
+        scattering: Red, green and blue, 1/m.
+        diffuse_attenuation: How fast daylight fades with depth (Kd), red, green and blue, 1/m.
+        turbidity: Silt added to the above, as its scattering coefficient in 1/m.
+        backscatter_ratio: Share of the light scattered by particles that turns back.
+        marine_snow: Visible particles per m³.
+        refractive_index: Of the water, against air.
+        wave_height: Root-mean-square height of the surface ripples, m. They bend light only.
+        wavelength: Of the strongest ripples, m.
+    """
+
+    density: float = 998.0
+    surface_height: float = 1.0
+    current: Triple = (0.0, 0.0, 0.0)
+    gust_speed: float = 0.0
+    gust_time: float = 3.0
+    absorption: Triple = (0.26, 0.06, 0.035)
+    scattering: Triple = (0.20, 0.22, 0.25)
+    diffuse_attenuation: Triple = (0.29, 0.075, 0.05)
+    turbidity: float = 0.0
+    backscatter_ratio: float = 0.02
+    marine_snow: float = 10.0
+    refractive_index: float = 1.333
+    wave_height: float = 0.004
+    wavelength: float = 0.3
+
+    def __post_init__(self) -> None:
+        check_field(self, "surface_height")
+        check_field(self, "current", (3,))
+        for name in ("density", "gust_speed", "turbidity", "wave_height"):
+            check_field(self, name, low=0)
+        for name in ("absorption", "scattering", "diffuse_attenuation"):
+            check_field(self, name, (3,), low=0)
+        check_field(self, "gust_time", low=0.01)
+        check_field(self, "backscatter_ratio", low=0, high=0.5)
+        check_field(self, "marine_snow", low=0, high=1000)
+        check_field(self, "refractive_index", low=1, high=2)
+        check_field(self, "wavelength", low=0.01)
+
+    @classmethod
+    def preset(cls, name: str, **overrides: Any) -> "Water":
+        """Water by name: "air", "pool" or a Jerlov type, "I" to "9C", with any field replaced."""
+        check_choice("water preset", name, PRESETS)
+        for field in overrides:
+            check_choice("Water field", field, (f.name for f in dataclasses.fields(cls)))
+        return cls(**_preset_fields(name) | overrides)
+
+    @property
+    def is_air(self) -> bool:
+        return self.density == 0
+
+
+@functools.cache
+def _preset_fields(name: str) -> dict[str, Any]:
+    if name == "pool":
+        return {}
+    if name == "air":
+        return {"density": 0.0, "refractive_index": 1.0}
+    with (ASSETS / "water" / "jerlov.csv").open(encoding="utf-8") as file:
+        table = {(row["water_type"], row["wavelength_nm"]): row for row in csv.DictReader(file)}
+    rows = [table[name, wavelength] for wavelength in _RGB_WAVELENGTHS_NM]
+    # Measured coefficients where they exist; the others were inferred from Kd.
+    source = "wh2022" if rows[0]["a_wh2022"] else "sm2015"
+    scattering = tuple(float(row[f"b_{source}"]) for row in rows)
+    return {
+        "density": 1025.0,
+        "surface_height": 3.0,
+        "absorption": tuple(float(row[f"a_{source}"]) for row in rows),
+        "scattering": scattering,
+        "diffuse_attenuation": tuple(float(row["kd_jerlov1976"]) for row in rows),
+        "marine_snow": round(40 * math.sqrt(scattering[1])),
+        "refractive_index": 1.34,
+        "wave_height": 0.007,
+        "wavelength": 0.6,
+    }
