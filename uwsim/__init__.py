@@ -10,12 +10,16 @@ __path__ = pkgutil.extend_path(__path__, __name__)
 # Loaded on first use, so that `import uwsim` does not pay for Numba, MuJoCo or trimesh.
 _MODULE_OF = {
     "InputError": "uwsim.errors",
+    "Mesh": "uwsim.scene.mesh",
     "Water": "uwsim.water",
+    "load_mesh": "uwsim.scene.loading",
 }
-__all__ = ["InputError", "Water"]
+__all__ = ["InputError", "Mesh", "Water", "load_mesh"]
 
 if TYPE_CHECKING:
     from uwsim.errors import InputError
+    from uwsim.scene.loading import load_mesh
+    from uwsim.scene.mesh import Mesh
     from uwsim.water import Water
 
 

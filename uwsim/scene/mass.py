@@ -22,18 +22,31 @@ class MassProperties(NamedTuple):
 def mass_properties(vertices: np.ndarray, faces: np.ndarray) -> MassProperties:
     """Exact values for closed triangles that face outwards. Overlapping parts count twice."""
     vertices = np.asarray(vertices, float)
-    apex = vertices.mean(axis=0)  # Tetrahedra from a far-off origin would lose precision.
-    a, b, c = (vertices[corner] - apex for corner in np.transpose(faces))
-    volumes = np.einsum("ij,ij->i", a, np.cross(b, c)) / 6
+    origin = vertices.mean(axis=0)  # Moments about a far-off origin would lose precision.
+    properties = from_moments(moments(vertices - origin, faces))
+    return properties._replace(centroid=properties.centroid + origin)
+
+
+def moments(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """The integral of p pᵀ over a solid, with p = (x, y, z, 1). The moments of parts add."""
+    volumes = cone_volumes(vertices, faces)
+    a, b, c = (vertices[corner] for corner in np.transpose(faces))
     total = a + b + c
-    second = sum((points.T * volumes) @ points for points in (a, b, c, total)) / 20
-    return from_moments(volumes.sum(), volumes @ total / 4, second, apex)
+    result = np.full((4, 4), volumes.sum())
+    result[3, :3] = result[:3, 3] = volumes @ total / 4
+    result[:3, :3] = sum((points.T * volumes) @ points for points in (a, b, c, total)) / 20
+    return result
 
 
-def from_moments(
-    volume: float, first: np.ndarray, second: np.ndarray, origin: np.ndarray
-) -> MassProperties:
-    """From the integrals of 1, r and r rᵀ over a solid, with r measured from `origin`."""
-    offset = first / volume
-    spread = second - volume * np.outer(offset, offset)
-    return MassProperties(float(volume), origin + offset, np.trace(spread) * np.eye(3) - spread)
+def cone_volumes(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """The signed volume between each face and the origin."""
+    a, b, c = (vertices[corner] for corner in np.transpose(faces))
+    return np.einsum("ij,ij->i", a, np.cross(b, c)) / 6
+
+
+def from_moments(matrix: np.ndarray) -> MassProperties:
+    """The properties of the solid that has these `moments`."""
+    volume = float(matrix[3, 3])
+    centroid = matrix[3, :3] / volume
+    spread = matrix[:3, :3] - volume * np.outer(centroid, centroid)
+    return MassProperties(volume, centroid, np.trace(spread) * np.eye(3) - spread)

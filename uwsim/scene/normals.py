@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 
 from uwsim.scene.surface import Surface
-from uwsim.scene.topology import area_vectors, connect, next_corner, shared_edges, weld
+from uwsim.scene.topology import (
+    area_vectors,
+    connect,
+    next_corner,
+    shared_edges,
+    unit_vectors,
+    weld,
+)
 
 CREASE_ANGLE = math.radians(35)
 
@@ -29,11 +36,11 @@ def surface_from_triangles(
     faces, areas = faces[has_area], areas[has_area]
     welded = point_of_vertex[faces]
 
-    fan_of_corner = _smooth_fans(welded, _unit(areas), crease_angle)
+    fan_of_corner = _smooth_fans(welded, unit_vectors(areas), crease_angle)
     # Weighting by area as well as angle keeps a large flat face flat beside a fillet.
     angles = _corner_angles(points, welded, areas)
     sums = [np.bincount(fan_of_corner, (angles * area[:, None]).ravel()) for area in areas.T]
-    fan_normals = _unit(np.stack(sums, axis=1))
+    fan_normals = unit_vectors(np.stack(sums, axis=1))
 
     keys = faces.ravel() << 32 | fan_of_corner
     _, corners, new_faces = np.unique(keys, return_index=True, return_inverse=True)
@@ -67,8 +74,3 @@ def _corner_angles(points: np.ndarray, faces: np.ndarray, areas: np.ndarray) -> 
     sides = [points[faces[:, (k + 1) % 3]] - points[faces[:, k]] for k in range(3)]
     dots = np.stack([-np.einsum("ij,ij->i", sides[k], sides[k - 1]) for k in range(3)], axis=1)
     return np.arctan2(2 * np.linalg.norm(areas, axis=1, keepdims=True), dots)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.where(lengths > 0, vectors / np.maximum(lengths, 1e-300), (0.0, 0.0, 1.0))

@@ -25,20 +25,38 @@ def area_vectors(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     return np.cross(vertices[faces[:, 1]] - origin, vertices[faces[:, 2]] - origin) / 2
 
 
+def unit_vectors(vectors: np.ndarray) -> np.ndarray:
+    """Rows scaled to length one; a zero row points along z."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.where(lengths > 0, vectors / np.maximum(lengths, 1e-300), (0.0, 0.0, 1.0))
+
+
+def sum_rows(groups: np.ndarray, rows: np.ndarray, count: int = 0) -> np.ndarray:
+    """The sum of the rows in each group, for at least `count` groups."""
+    return np.stack([np.bincount(groups, column, count) for column in rows.T], axis=1)
+
+
+def drop_unused(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The indices of the vertices that faces use, and the faces numbered to match."""
+    used = np.zeros(len(vertices), bool)
+    used[faces] = True
+    return np.flatnonzero(used), (np.cumsum(used) - 1)[faces]
+
+
 def next_corner(corners: np.ndarray) -> np.ndarray:
     """The corners at which these half-edges end."""
     return corners + np.where(corners % 3 == 2, -2, 1)
 
 
-def edge_keys(faces: np.ndarray) -> np.ndarray:
-    """For each half-edge, a number that it shares with those joining the same two vertices."""
-    start, end = faces.ravel().astype(np.int64), np.roll(faces, -1, axis=1).ravel()
+def edge_keys(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """For each edge, a number that it shares with those joining the same two vertices."""
+    start = start.astype(np.int64, copy=False)
     return np.minimum(start, end) << 32 | np.maximum(start, end)
 
 
 def shared_edges(faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The two half-edges of every edge that exactly two faces share."""
-    keys = edge_keys(faces)
+    keys = edge_keys(faces.ravel(), np.roll(faces, -1, axis=1).ravel())
     order = np.argsort(keys)
     repeats = np.pad(np.diff(keys[order]) == 0, 1)
     first = np.flatnonzero(repeats[1:-1] & ~repeats[:-2] & ~repeats[2:])

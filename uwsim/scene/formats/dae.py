@@ -1,0 +1,61 @@
+"""COLLADA, through pycollada."""
+
+import functools
+import io
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import collada
+import numpy as np
+
+from uwsim.scene.formats.companions import read_texture
+from uwsim.scene.formats.part import Model, Part, check_triangle_count, damaged, unindexed
+from uwsim.scene.formats.polygons import triangulate
+
+
+def read(path: Path) -> Model:
+    data = path.read_bytes()
+    counts = re.findall(rb'<(?:triangles|polylist|polygons)\s[^>]*?count="(\d+)"', data)
+    check_triangle_count(sum(map(int, counts)))
+    # Exporters often leave broken references to lights and images, which do no harm.
+    harmless = [collada.DaeBrokenRefError, collada.DaeUnsupportedError]
+    document = collada.Collada(io.BytesIO(data), ignore=harmless)
+    if len(document.geometries) < len(document.xmlnode.findall(".//{*}geometry/{*}mesh")):
+        raise damaged(f"a geometry is unreadable: {document.errors[0]}")
+    primitives = [
+        primitive
+        for geometry in (document.scene.objects("geometry") if document.scene else ())
+        for primitive in geometry.primitives()
+        if len(primitive) and not isinstance(primitive, collada.lineset.BoundLineSet)
+    ]
+    check_triangle_count(sum(map(len, primitives)))
+    texture_named = functools.cache(functools.partial(read_texture, path))
+    unit = document.xmlnode.find("{*}asset/{*}unit")
+    return Model(
+        [_part(primitive, texture_named) for primitive in primitives],
+        meters_per_unit=1.0 if unit is None else float(unit.get("meter", "1").replace(",", ".")),
+        up=document.assetInfo.upaxis[0].lower(),
+    )
+
+
+def _part(bound: Any, texture_named: Callable[[str], np.ndarray | None]) -> Part:
+    primitive = bound.original
+    points = primitive.vertex[primitive.vertex_index.ravel()].astype(float)
+    sizes = getattr(primitive, "vcounts", np.full(len(points) // 3, 3))
+    corner = triangulate(points, np.asarray(sizes, np.int64)).ravel()
+    diffuse = bound.material.effect.diffuse if bound.material else None
+    colors = uv = texture = None
+    if isinstance(diffuse, collada.material.Map):
+        if primitive.texcoordset:
+            texture = texture_named(diffuse.sampler.surface.image.path)
+            uv = primitive.texcoordset[0][primitive.texcoord_indexset[0].ravel()[corner], :2]
+    elif primitive.sources.get("COLOR"):
+        offset, *_, source = primitive.sources["COLOR"][0]
+        colors = source.data[primitive.index[..., offset].ravel()[corner], :3]
+    elif diffuse is not None:
+        colors = np.array(diffuse[:3])
+    transform = np.eye(4)
+    transform[:3] = bound.matrix[:3]
+    return unindexed(points[corner], colors=colors, uv=uv, texture=texture).moved(transform)
