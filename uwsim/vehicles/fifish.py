@@ -1,0 +1,114 @@
+"""A QYSEA FIFISH V6-class ROV with its claw: figures, sensors and MuJoCo model.
+
+The body frame is forward-left-up, with its origin at the centre of the hull's bounding box.
+"""
+
+import dataclasses
+import math
+
+import mujoco
+import numpy as np
+
+from uwsim.scene.shapes import rotation
+from uwsim.vehicles import claw
+
+BODY = "rov"
+
+# Published for the V6 family.
+SIZE = (0.383, 0.331, 0.143)  # Without claw and top camera, m.
+TOP_SPEED = 1.5  # m/s.
+FRONT_FIELD_OF_VIEW = math.radians(96)  # In water. The maker names no axis; we take the width.
+LAMP_LUMENS = 2000.0
+LAMP_BEAM_ANGLE = math.radians(120)
+
+FLIGHT_PITCH = math.radians(10)  # Nose down, as flown in UMI-Underwater.
+
+# Everything below is an estimate.
+MASS = 4.5  # The V6's published 3.9 kg and a claw.
+MAX_THRUST = 20.0  # Of each thruster, N.
+_FRESH_WATER_DENSITY = 998.0
+_SPARE_BUOYANCY = 0.010  # kg, so that a dead vehicle comes up.
+
+# The fingers are bodies of their own, and weigh nothing in fresh water.
+HULL_MASS = MASS - len(claw.FINGERS) * claw.FINGER_MASS
+HULL_VOLUME = (HULL_MASS + _SPARE_BUOYANCY) / _FRESH_WATER_DENSITY
+FINGER_VOLUME = claw.FINGER_MASS / _FRESH_WATER_DENSITY
+CENTER_OF_MASS = (0.0, 0.0, -0.004)
+CENTER_OF_BUOYANCY = (0.0, 0.0, 0.004)
+INERTIA = (0.024, 0.048, 0.062)  # About the centre of mass, kg·m².
+
+# Surge, sway, heave, roll, pitch and yaw, in SI units.
+ADDED_MASS = (1.6, 3.2, 6.0, 0.014, 0.030, 0.018)
+LINEAR_DAMPING = (3.0, 5.0, 7.0, 0.10, 0.15, 0.12)
+_SURGE_DRAG = (2 * MAX_THRUST - LINEAR_DAMPING[0] * TOP_SPEED) / TOP_SPEED**2
+QUADRATIC_DAMPING = (_SURGE_DRAG, 28.0, 45.0, 0.06, 0.12, 0.10)
+
+
+def _with_twins(on_left: list[tuple[float, float, float]]) -> np.ndarray:
+    """Each vector followed by its mirror image on the right."""
+    return (np.array(on_left)[:, None] * [(1, 1, 1), (1, -1, 1)]).reshape(-1, 3)
+
+
+# Front, middle and stern pairs. The vectored pairs lean opposite ways, which parts sway from roll.
+_LEAN = math.radians(35)
+THRUSTER_POSITIONS = _with_twins([(0.058, 0.123, 0), (-0.062, 0.123, 0), (-0.158, 0.066, -0.008)])
+THRUSTER_DIRECTIONS = _with_twins(
+    [(0, math.sin(_LEAN), math.cos(_LEAN)), (0, -math.sin(_LEAN), math.cos(_LEAN)), (1, 0, 0)]
+)
+
+LAMP_POSITIONS = _with_twins([(0.166, 0.066, 0.0)])
+LAMP_DIRECTIONS = _with_twins([(1.0, 0.0, 0.0)])
+
+# The claw is mounted nose up, so that its fingers lie level with the floor in flight.
+GRASP_POSITION = np.array([0.345, 0.0, -0.100])
+CLAW_TO_BODY = rotation("y", -FLIGHT_PITCH)
+ARM_ENDS = np.array([(0.02, 0, -0.078), GRASP_POSITION + CLAW_TO_BODY @ claw.GEARBOX_BACK])
+ARM_RADIUS = 0.015
+
+
+@dataclasses.dataclass(frozen=True)
+class CameraMount:
+    """A camera that looks forward from the body.
+
+    Attributes:
+        position: In the body frame, m.
+        tilt: Down from the body's x axis, rad.
+        field_of_view: Across the picture's width, in water, rad.
+    """
+
+    position: tuple[float, float, float]
+    tilt: float
+    field_of_view: float
+
+    @property
+    def camera_to_body(self) -> np.ndarray:
+        """(3, 3); its columns are OpenCV's right, down and forward axes in the body frame."""
+        return rotation("y", self.tilt) @ np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])
+
+
+CAMERAS = {
+    "front": CameraMount((0.192, 0.0, 0.0), 0.0, FRONT_FIELD_OF_VIEW),
+    "top": CameraMount((0.165, 0.0, 0.100), math.radians(12), math.radians(120)),
+}
+
+
+def add_fifish(spec: mujoco.MjSpec) -> mujoco.MjsBody:
+    """Add the free body "rov" at the origin, with its claw open, and return it.
+
+    It has contact shapes only; `fifish_look.fifish_surfaces` gives what is drawn.
+    """
+    body = spec.worldbody.add_body(
+        name=BODY, mass=HULL_MASS, ipos=CENTER_OF_MASS, inertia=INERTIA, explicitinertial=True
+    )
+    body.simple = False  # MuJoCo would otherwise keep no room for added mass.
+    body.add_freejoint(name=BODY)
+    capsule, box = mujoco.mjtGeom.mjGEOM_CAPSULE, mujoco.mjtGeom.mjGEOM_BOX
+    radius = SIZE[2] / 2
+    end = SIZE[0] / 2 - radius
+    body.add_geom(name="hull", type=capsule, fromto=[-end, 0, 0, end, 0, 0], size=[radius, 0, 0])
+    body.add_geom(name="ducts", type=box, pos=[-0.045, 0, 0], size=[0.145, SIZE[1] / 2, 0.04])
+    body.add_geom(name="arm", type=capsule, fromto=ARM_ENDS.ravel(), size=[ARM_RADIUS, 0, 0])
+    quat = np.empty(4)
+    mujoco.mju_mat2Quat(quat, CLAW_TO_BODY.ravel())
+    claw.add_claw(spec, body.add_frame(pos=GRASP_POSITION, quat=quat))
+    return body
