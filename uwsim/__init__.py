@@ -9,15 +9,51 @@ __path__ = pkgutil.extend_path(__path__, __name__)
 
 # Loaded on first use, so that `import uwsim` does not pay for Numba, MuJoCo or trimesh.
 _MODULE_OF = {
+    "Autopilot": "uwsim.control.autopilot",
+    "Daylight": "uwsim.render.lights",
+    "Frame": "uwsim.render.batch",
+    "Hydro": "uwsim.physics.hydro",
     "InputError": "uwsim.errors",
+    "Lens": "uwsim.cameras.lens",
     "Mesh": "uwsim.scene.mesh",
+    "Renderer": "uwsim.render.model.renderer",
+    "Sensor": "uwsim.cameras.sensor",
+    "Simulation": "uwsim.physics.simulation",
+    "ThrustCurve": "uwsim.physics.thrusters",
+    "Thruster": "uwsim.physics.thrusters",
     "Water": "uwsim.water",
+    "estimate_hydro": "uwsim.physics.hydro",
     "load_mesh": "uwsim.scene.loading",
 }
-__all__ = ["InputError", "Mesh", "Water", "load_mesh"]
+__all__ = [
+    "Autopilot",
+    "Daylight",
+    "Frame",
+    "Hydro",
+    "InputError",
+    "Lens",
+    "Mesh",
+    "Renderer",
+    "Sensor",
+    "Simulation",
+    "ThrustCurve",
+    "Thruster",
+    "Water",
+    "estimate_hydro",
+    "load_mesh",
+]
 
 if TYPE_CHECKING:
+    from uwsim.cameras.lens import Lens
+    from uwsim.cameras.sensor import Sensor
+    from uwsim.control.autopilot import Autopilot
     from uwsim.errors import InputError
+    from uwsim.physics.hydro import Hydro, estimate_hydro
+    from uwsim.physics.simulation import Simulation
+    from uwsim.physics.thrusters import ThrustCurve, Thruster
+    from uwsim.render.batch import Frame
+    from uwsim.render.lights import Daylight
+    from uwsim.render.model.renderer import Renderer
     from uwsim.scene.loading import load_mesh
     from uwsim.scene.mesh import Mesh
     from uwsim.water import Water

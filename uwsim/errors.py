@@ -45,6 +45,14 @@ def check_numbers(
     return array
 
 
+def check_whole(name: str, value: Any, low: int, high: float = np.inf) -> int:
+    """Return `value` as an int, if it is a whole number within bounds."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise InputError(f"{name} must be a whole number, not {value!r}")
+    check_numbers(name, value, low=low, high=high)
+    return int(value)
+
+
 def check_field(
     settings: Any,
     name: str,

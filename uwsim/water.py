@@ -78,6 +78,10 @@ class Water:
         return self.density == 0
 
 
+def as_water(water: Water | str) -> Water:
+    return water if isinstance(water, Water) else Water.preset(water)
+
+
 @functools.cache
 def _preset_fields(name: str) -> dict[str, Any]:
     if name == "pool":

@@ -1,0 +1,75 @@
+"""From linear light to the picture: ripples, antialiasing, glow, exposure and noise."""
+
+import math
+
+from uwsim.kernels import inline, kernel
+from uwsim.render.antialias import antialiased
+from uwsim.render.color import to_srgb
+from uwsim.render.glow import blur_line, glow_across, glow_between
+from uwsim.render.rays import BAND, LensTables
+from uwsim.render.simd.lanes import LANES, Vec, lane_index, parts, true_lanes, truncate, vec, where
+from uwsim.render.simd.maths import clamp, dot, scramble, unpack
+from uwsim.render.simd.memory import TILE, gather, load, store_rgb
+from uwsim.render.workspace import MARGIN, Picture, Shot, Workspace
+
+_MID_GREY = 0.24
+_MAX_GAIN = 16.0
+
+
+@kernel
+def meter(shot: Shot, work: Workspace) -> None:
+    """The steps that need the whole picture: finish the glow, and choose the gain."""
+    rows, columns = work.glow.shape[:2]
+    for column in range(columns):
+        blur_line(work.glow, column, columns, rows, True)
+    gain = shot.settings.exposure + 0.0
+    if shot.settings.auto_exposure:
+        gain *= _MID_GREY / max(work.brightness.sum() / work.glow.size, _MID_GREY / _MAX_GAIN)
+    work.state[0].gain = gain
+
+
+@inline
+def _rippled(work: Workspace, pixel: int, color: Vec) -> Vec:
+    codes = load(work.triangles, MARGIN + pixel)
+    if not true_lanes(codes < -1):
+        return color
+    source = where(codes < -1, MARGIN - 2 - codes, MARGIN)
+    # What stands in front of the surface is no part of its mirror image.
+    moved = (codes < -1) & (gather(work.triangles, source) < -1)
+    plane = work.color.shape[1]
+    red, green = gather(work.color, source), gather(work.color, source + plane)
+    return where(moved, vec(red, green, gather(work.color, source + 2 * plane)), color)
+
+
+@inline
+def _noise(key: int) -> Vec:
+    """Unit variance, mostly in brightness, as after a camera's own colour filtering."""
+    each = unpack(scramble(lane_index() + key), 10) * (1 / 1023) - 0.5
+    return (dot(each, vec(1, 1, 1)) + each) * math.sqrt(2)
+
+
+@kernel
+def develop(shot: Shot, lens: LensTables, work: Workspace, picture: Picture, band: int) -> None:
+    fit, settings, gain = lens.fit[0], shot.settings, work.state[0].gain
+    stride = picture.depth.shape[1]
+    falloff = settings.vignetting * 4 / (fit.width**2 + fit.height**2)
+    noise = settings.noise * math.sqrt(gain)
+    noise_key = (shot.seed * 7919 + int(shot.time * 1e4)) * 0x9E3779B1
+    for tile_row in range(band * BAND // TILE, (band + 1) * BAND // TILE):
+        for x in range(0, stride, LANES):
+            above = glow_across(work.glow, tile_row - 1, x // TILE)
+            level = glow_across(work.glow, tile_row, x // TILE)
+            below = glow_across(work.glow, tile_row + 1, x // TILE)
+            across = lane_index() + (x - fit.center[0])
+            for y in range(tile_row * TILE, min((tile_row + 1) * TILE, fit.height)):
+                pixel = y * stride + x
+                light = _rippled(work, pixel, antialiased(lens, work, picture, x, y))
+                light += glow_between(above, level, below, y & (TILE - 1))
+                vignette = 1.0 - falloff * (across * across + (y - fit.center[1]) ** 2)
+                red, green, blue = parts(light * (gain * clamp(vignette, 0.0, 1.0)))
+                value = vec(to_srgb(red), to_srgb(green), to_srgb(blue))
+                if noise > 0:
+                    value += _noise(noise_key + pixel) * noise
+                red, green, blue = parts(clamp(value * 255.0 + 0.5, 0.0, 255.0))
+                packed = truncate(red) | truncate(green) << 8 | truncate(blue) << 16
+                store_rgb(picture.rgb, 3 * pixel, packed)

@@ -1,0 +1,122 @@
+"""MuJoCo's materials and textures, applied to the shapes of its geoms."""
+
+import dataclasses
+
+import mujoco
+import numpy as np
+
+from uwsim.render.model.shapes import geom_shape
+from uwsim.scene.surface import Surface
+
+# Right, down and outward for each face of a cube map, in the order that MuJoCo stores them.
+_CUBE_FRAMES = np.array(
+    [
+        [(0, 0, -1), (0, -1, 0), (1, 0, 0)],
+        [(0, 0, 1), (0, -1, 0), (-1, 0, 0)],
+        [(1, 0, 0), (0, 0, 1), (0, 1, 0)],
+        [(1, 0, 0), (0, 0, -1), (0, -1, 0)],
+        [(1, 0, 0), (0, -1, 0), (0, 0, 1)],
+        [(-1, 0, 0), (0, -1, 0), (0, 0, -1)],
+    ]
+) @ np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)])
+# A triangle takes one face of the cube, so each face's cell reaches into its neighbours.
+_CELL_REACH = 1.5
+_MAX_CELL = 512
+
+
+class GeomSurfaces:
+    """Makes the surface of each geom. Geoms that look alike share one."""
+
+    def __init__(self, model: mujoco.MjModel) -> None:
+        self._model = model
+        self._surfaces: dict[bytes, Surface] = {}
+        self._images: dict[int, np.ndarray] = {}
+        self._keys = self._read_keys()
+
+    def __getitem__(self, geom: int) -> Surface:
+        key = self._keys[geom].tobytes()
+        if key not in self._surfaces:
+            self._surfaces[key] = self._dressed(geom_shape(self._model, geom), geom)
+        return self._surfaces[key]
+
+    def is_current(self) -> bool:
+        """Whether the model's geoms still have the shapes and materials that they had."""
+        return np.array_equal(self._keys, self._read_keys())
+
+    def _read_keys(self) -> np.ndarray:
+        model = self._model
+        return np.c_[model.geom_type, model.geom_dataid, model.geom_matid, model.geom_size]
+
+    def _dressed(self, shape: Surface, geom: int) -> Surface:
+        model, material = self._model, self._model.geom_matid[geom]
+        if material < 0:
+            return dataclasses.replace(shape, specular=0.25, shininess=0.5)
+        specular, shininess = model.mat_specular[material] / 2, model.mat_shininess[material]
+        shape = dataclasses.replace(shape, specular=specular, shininess=shininess)
+        texture = model.mat_texid[material, mujoco.mjtTextureRole.mjTEXROLE_RGB]
+        if texture < 0:
+            return shape
+        is_flat = model.tex_type[texture] == mujoco.mjtTexture.mjTEXTURE_2D
+        if texture not in self._images:
+            image = _image(model, texture)
+            self._images[texture] = image if is_flat else _cube_atlas(image)
+        shape = dataclasses.replace(shape, texture=self._images[texture])
+        half_sides = np.maximum(np.abs(shape.vertices).max(axis=0), 1e-9)
+        if not is_flat:
+            return _cube_mapped(shape, 1 if model.mat_texuniform[material] else half_sides)
+
+        uv, repeats = np.asarray(shape.uv), model.mat_texrepeat[material]
+        is_plane = model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_PLANE
+        is_endless = is_plane & (model.geom_size[geom, :2] <= 0)
+        if model.mat_texuniform[material]:
+            repeats = repeats * np.where(is_endless, 1, half_sides[:2])
+        # The texture is anchored at an endless plane's centre, and a finite one's bottom left.
+        anchor = np.where(is_endless, 0.5, (0, is_plane))
+        return dataclasses.replace(shape, uv=(uv - anchor) * repeats - 0.5 * is_endless)
+
+
+def _image(model: mujoco.MjModel, texture: int) -> np.ndarray:
+    shape = model.tex_height[texture], model.tex_width[texture], model.tex_nchannel[texture]
+    image = model.tex_data[model.tex_adr[texture] :][: np.prod(shape)].reshape(shape)
+    return np.ascontiguousarray(image[..., [0, 1, 2] if shape[2] >= 3 else [0, 0, 0]])
+
+
+def _on_face(directions: np.ndarray, face: np.ndarray) -> np.ndarray:
+    """Where directions pierce a face's plane; the face itself spans -1 to 1."""
+    local = np.einsum("...ij,...j->...i", _CUBE_FRAMES[face], directions)
+    return local[..., :2] / np.maximum(local[..., 2:], 1e-9)
+
+
+def _facing(directions: np.ndarray) -> np.ndarray:
+    return np.argmax(directions @ _CUBE_FRAMES[:, 2].T, axis=-1)
+
+
+def _cube_atlas(image: np.ndarray) -> np.ndarray:
+    """The six faces in two rows of three."""
+    side = image.shape[1]
+    faces = np.broadcast_to(image.reshape(-1, side, side, 3), (6, side, side, 3))
+    cell = min(int(side * _CELL_REACH), _MAX_CELL)
+    steps = ((np.arange(cell, dtype=np.float32) + 0.5) * 2 / cell - 1) * _CELL_REACH
+    directions = (
+        np.dstack([*np.meshgrid(steps, steps), np.ones((cell, cell))]) @ _CUBE_FRAMES[:, None]
+    )
+    face = _facing(directions)
+    texel = np.clip((_on_face(directions, face) + 1) * side / 2, 0, side - 1).astype(int)
+    cells = faces[face, texel[..., 1], texel[..., 0]]
+    return np.vstack([np.hstack(cells[:3]), np.hstack(cells[3:])])
+
+
+def _cube_mapped(shape: Surface, half_sides: np.ndarray | float) -> Surface:
+    directions = (shape.vertices / half_sides)[shape.faces]
+    face = _facing(directions.sum(axis=1))[:, None]
+    in_cell = np.clip(_on_face(directions, face) / _CELL_REACH, -1, 1) / 2 + 0.5
+    uv = (in_cell + np.dstack([face % 3, face // 3])) / (3, 2)
+    corners = shape.faces.ravel()
+    return dataclasses.replace(
+        shape,
+        vertices=shape.vertices[corners],
+        faces=np.arange(len(corners)).reshape(-1, 3),
+        normals=shape.normals[corners],
+        colors=np.ones(3),
+        uv=uv.reshape(-1, 2),
+    )

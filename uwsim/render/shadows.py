@@ -1,0 +1,173 @@
+"""The sun's shadow map, fitted each frame to the casters near the camera."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from uwsim.kernels import inline, kernel
+from uwsim.render.library import PackedSurfaces
+from uwsim.render.simd.lanes import (
+    LANES,
+    Floats,
+    Ints,
+    Vec,
+    first_lane,
+    lane,
+    lane_index,
+    maximum,
+    minimum,
+    parts,
+    splat,
+    true_lanes,
+    truncate,
+    vec,
+    where,
+)
+from uwsim.render.simd.maths import VEC_SIZE, clamp, cross, dot, mix, uniform, unit, unrotate
+from uwsim.render.simd.memory import TILE, gather, load, peek, store
+from uwsim.render.triangles import (
+    Corners,
+    apply,
+    block_corners,
+    bounds,
+    edge_plane,
+    placement,
+    seen_from,
+    tiles_of,
+)
+from uwsim.render.workspace import Shot, Workspace
+
+_BORDER = 6  # Texels round the casters, for snapping, whole tiles and the filter.
+_NORMAL_OFFSET = 1.2  # Texels that a point is lifted by, so as not to shade itself.
+
+
+@inline
+def _set_axes(state: Any, toward_sun: Vec, texel: float) -> None:
+    across = unit(cross(vec(0.0, 1.0, 0.0), toward_sun))
+    axes = across * (1 / texel), cross(toward_sun, across) * (1 / texel), toward_sun
+    for column in range(3):
+        for row, value in enumerate(parts(axes[column])):
+            state.shadow_axes[row, column] = lane(value, 0)
+
+
+@inline
+def _fit_map(shot: Shot, library: PackedSurfaces, state: Any, capacity: int) -> bool:
+    """Choose the map's frame and size. False if nothing near casts a shadow."""
+    toward_sun, reach = uniform(shot.optics.toward_sun), shot.settings.shadow_range
+    _set_axes(state, toward_sun, 1.0)
+    ahead = uniform(shot.position) + uniform(shot.rotation, 2, 3) * (0.5 * reach)
+    focus = unrotate(state.shadow_axes, ahead)
+    low, high = focus + reach, focus - reach
+    for instance in shot.instances:
+        if instance.surface >= 0 and instance.casts_shadow:
+            surface = library.surfaces[instance.surface]
+            to_map = seen_from(state.shadow_axes, vec(0, 0, 0), placement(instance))
+            x, y, z = parts(uniform(surface.half_sides))
+            half = abs(to_map[0]) * x + abs(to_map[1]) * y + abs(to_map[2]) * z
+            center = apply(to_map, uniform(surface.center))
+            gap_x, gap_y, _ = parts(abs(center - focus) - half)
+            if true_lanes((gap_x < reach) & (gap_y < reach)):
+                low, high = minimum(low, center - half), maximum(high, center + half)
+    low, high = maximum(low, focus - reach), minimum(high, focus + reach)
+    left, top = lane(parts(low)[0], 0), lane(parts(low)[1], 0)
+    width, height = lane(parts(high)[0], 0) - left, lane(parts(high)[1], 0) - top
+    if not (width >= 0 and height >= 0):
+        return False
+
+    # Texel sizes come in steps and the origin snaps to them, or edges would crawl.
+    texel = 2 ** (math.floor(2 * math.log2(max(width * height / capacity, 1e-9))) / 4)
+    while (width / texel + 2 * _BORDER) * (height / texel + 2 * _BORDER) > capacity:
+        texel *= 2**0.25
+    _set_axes(state, toward_sun, texel)
+    state.shadow_texel = texel
+    for axis, (start, length) in enumerate(((left, width), (top, height))):
+        state.shadow_origin[axis] = math.floor(start / texel) - 3
+        state.shadow_tiles[axis] = int(length / texel + 2 * _BORDER) // TILE
+    return True
+
+
+@inline
+def _cast_block(
+    corners: Corners, two_sided: bool, tiles: np.ndarray, shadow: np.ndarray, scratch: np.ndarray
+) -> None:
+    (ax, ay, az), (bx, by, _), (cx, cy, _) = parts(corners[0]), parts(corners[1]), parts(corners[2])
+    nx, ny, area = parts(cross(corners[1] - corners[0], corners[2] - corners[0]))
+    box = bounds((ax, bx, cx), (ay, by, cy))
+    left, right, top, bottom, covers = tiles_of(box, tiles[0] * TILE, tiles[1] * TILE)
+    lanes = true_lanes(covers & ((abs(area) if two_sided else area) > 1e-5))
+    if not lanes:
+        return
+
+    a, b, c, sign = vec(ax, ay, 1), vec(bx, by, 1), vec(cx, cy, 1), where(area < 0.0, -1.0, 1.0)
+    rise_x, rise_y = -nx / area, -ny / area
+    height = vec(rise_x, rise_y, az - rise_x * ax - rise_y * ay)
+    planes = edge_plane(b, c) * sign, edge_plane(c, a) * sign, edge_plane(a, b) * sign, height
+    for index, plane in enumerate(planes):
+        store(scratch, index * VEC_SIZE, plane)
+    while lanes:
+        i = first_lane(lanes)
+        row, column = lane(top, i) + 0, lane(left, i) + 0
+        while row <= lane(bottom, i):
+            texel = vec((lane_index() & 3) + column * TILE, (lane_index() >> 2) + row * TILE, 1)
+            inside = dot(uniform(scratch, i, LANES), texel) >= 0.0
+            inside &= dot(uniform(scratch, i + VEC_SIZE, LANES), texel) >= 0.0
+            inside &= dot(uniform(scratch, i + 2 * VEC_SIZE, LANES), texel) >= 0.0
+            level = dot(uniform(scratch, i + 3 * VEC_SIZE, LANES), texel)
+            here = (row * peek(tiles, 0) + column) * LANES
+            highest = load(shadow, here)
+            store(shadow, here, where(inside & (level > highest), level, highest))
+            last = column == lane(right, i)
+            row, column = (row + 1, lane(left, i) + 0) if last else (row, column + 1)
+        lanes &= lanes - 1
+
+
+@kernel
+def cast_shadows(shot: Shot, library: PackedSurfaces, work: Workspace, scratch: np.ndarray) -> None:
+    state = work.state[0]
+    tiles = state.shadow_tiles
+    tiles[0] = tiles[1] = 0
+    is_sunny = shot.optics.sun[0] + shot.optics.sun[1] + shot.optics.sun[2] > 0
+    if not is_sunny or shot.settings.shadow_range == 0:
+        return
+    if not _fit_map(shot, library, state, len(work.shadow)):
+        return
+    for tile in range(tiles[0] * tiles[1]):
+        store(work.shadow, tile * LANES, splat(-1e30))
+    for instance in shot.instances:
+        if instance.surface >= 0 and instance.casts_shadow:
+            surface = library.surfaces[instance.surface]
+            x, y, z, origin = seen_from(state.shadow_axes, vec(0, 0, 0), placement(instance))
+            to_map = x, y, z, origin - uniform(state.shadow_origin)
+            for block in range(surface.first_block, surface.first_block + surface.blocks):
+                corners = block_corners(library.corners, block, to_map)
+                _cast_block(corners, surface.two_sided, tiles, work.shadow, scratch)
+
+
+@inline
+def _offsets(index: Ints, per_tile: int, per_texel: int) -> tuple[Ints, Ints]:
+    """Of two neighbouring rows or columns in the tiled map."""
+    first = (index >> 2) * per_tile + (index & 3) * per_texel
+    return first, first + where((index & 3) == 3, per_tile - 3 * per_texel, splat(per_texel))
+
+
+@inline
+def sunlit(work: Workspace, point: Vec, normal: Vec) -> Floats:
+    """The share of the sun that reaches world points, filtered over four texels."""
+    state = work.state[0]
+    columns, rows = state.shadow_tiles[0], state.shadow_tiles[1]
+    if columns == 0:
+        return splat(1.0)
+    lifted = point + normal * (_NORMAL_OFFSET * state.shadow_texel)
+    x, y, height = parts(unrotate(state.shadow_axes, lifted) - uniform(state.shadow_origin))
+    on_x, on_y = clamp(x, 0.0, columns * TILE - 1.01), clamp(y, 0.0, rows * TILE - 1.01)
+    column, row = truncate(on_x), truncate(on_y)
+    x0, x1 = _offsets(column, LANES, 1)
+    y0, y1 = _offsets(row, columns * LANES, TILE)
+
+    def lit(offset: Ints) -> Floats:
+        return where(gather(work.shadow, offset) > height, 0.0, splat(1.0))
+
+    upper = mix(lit(y0 + x0), lit(y0 + x1), on_x - column)
+    lower = mix(lit(y1 + x0), lit(y1 + x1), on_x - column)
+    return where((on_x == x) & (on_y == y), mix(upper, lower, on_y - row), 1.0)

@@ -1,0 +1,124 @@
+"""Surface ripples and the caustics that they cast, traced once into a table.
+
+For small slopes, a ray that enters at x lands at x + depth (1 - 1/n) grad h. The pattern thus
+depends on one number, the focus: depth (1 - 1/n) H k², for ripples of height H and wavenumber k.
+One table over time and focus serves every depth and sea state.
+"""
+
+import functools
+
+import numpy as np
+
+from uwsim.io.atomic import atomic_path
+from uwsim.io.cache import cache_folder
+from uwsim.kernels import inline, kernel, source_digest
+from uwsim.render.simd.lanes import Floats, Ints, floor, minimum, truncate
+from uwsim.render.simd.maths import mix
+from uwsim.render.simd.memory import gather
+
+SIDE = 128  # Texels along the square after which the ripples repeat.
+WAVELENGTHS = 5  # Along that square.
+TEXELS_PER_WAVELENGTH = SIDE / WAVELENGTHS
+PERIODS = 8  # Of the strongest ripples, after which time repeats.
+FRAMES_PER_PERIOD = 12
+FRAMES = PERIODS * FRAMES_PER_PERIOD
+
+_FOCUS_LEVELS = 8  # From none to endless, where the light is even again.
+_MIDDLE_FOCUS = 1.2
+_LAYERS = _FOCUS_LEVELS + 2  # The slopes along x and y follow the gains.
+_GAIN_STEP = _SLOPE_STEP = 1 / 32
+_RAYS_PER_TEXEL = 2
+
+
+def ripples(frame: int, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Height and its slopes along x and y, (side, side) each, for H = 1 and k = 1."""
+    spectrum, kx, ky = _spectrum()
+    # Deep-water dispersion, rounded to whole turns so that the loop closes.
+    turns = np.round(PERIODS * np.hypot(kx, ky) ** 0.5)
+    modes = spectrum * np.exp(-2j * np.pi * turns * frame / FRAMES)
+    along = np.exp(2j * np.pi * WAVELENGTHS * np.outer(np.arange(side) / side, kx[0]))
+    height, slope_x, slope_y = ((along @ (modes * d) @ along.T).real for d in (1, 1j * kx, 1j * ky))
+    return height, slope_x, slope_y
+
+
+@functools.cache
+def _spectrum() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    kx, ky = np.meshgrid(*[np.arange(-3 * WAVELENGTHS, 3 * WAVELENGTHS + 1) / WAVELENGTHS] * 2)
+    wavenumber = np.maximum(np.hypot(kx, ky), 1e-3)
+    amplitude = np.exp(-0.5 * (np.log(wavenumber) / 0.4) ** 2) / wavenumber
+    amplitude *= np.sqrt(2 / np.sum(amplitude**2))
+    return amplitude * np.exp(2j * np.pi * np.random.default_rng(0).random(kx.shape)), kx, ky
+
+
+def light_gain(shift_x: np.ndarray, shift_y: np.ndarray, side: int) -> np.ndarray:
+    """Light on a (side, side) floor that wraps, against flat water's.
+
+    A square grid of rays of equal energy is moved by the shifts, in texels.
+    """
+    gain = np.zeros((side, side))
+    _add_rays(shift_x, shift_y, gain)
+    return gain
+
+
+@kernel
+def _add_rays(shift_x: np.ndarray, shift_y: np.ndarray, gain: np.ndarray) -> None:
+    side = len(gain)
+    spacing = side / len(shift_x)
+    for row, column in np.ndindex(shift_x.shape):
+        x, y = column * spacing + shift_x[row, column], row * spacing + shift_y[row, column]
+        left, top = int(np.floor(x)), int(np.floor(y))
+        for j in (top, top + 1):
+            for i in (left, left + 1):
+                gain[j % side, i % side] += (1 - abs(x - i)) * (1 - abs(y - j)) * spacing**2
+
+
+@functools.cache
+def wave_table() -> np.ndarray:
+    """(frame, layer, y, x), each entry holding rows y and y + 1, so one read gets four texels."""
+    path = cache_folder("waves") / f"{source_digest(__name__)}.npy"
+    if not path.exists():
+        layers = np.array([_trace(frame) for frame in range(FRAMES)], np.uint16)
+        layers |= np.roll(layers, -1, axis=2) << 8
+        with atomic_path(path) as partial:
+            np.save(partial, np.concatenate([layers, layers[..., :1]], axis=-1))
+    return np.asarray(np.load(path, mmap_mode="r"))
+
+
+def _trace(frame: int) -> np.ndarray:
+    _, *slopes = ripples(frame, SIDE * _RAYS_PER_TEXEL)
+    layers = []
+    for level in range(_FOCUS_LEVELS - 1):
+        focus = _MIDDLE_FOCUS * level / (_FOCUS_LEVELS - 1 - level)
+        reach = focus * TEXELS_PER_WAVELENGTH / (2 * np.pi)
+        # Sharing each ray among four texels blurs about as much as the sun's disc does.
+        layers.append(light_gain(slopes[0] * reach, slopes[1] * reach, SIDE) / _GAIN_STEP)
+    layers.append(np.full((SIDE, SIDE), 1 / _GAIN_STEP))
+    layers += [slope[::_RAYS_PER_TEXEL, ::_RAYS_PER_TEXEL] / _SLOPE_STEP + 128 for slope in slopes]
+    return np.clip(np.round(layers), 0, 255).astype(np.uint8)
+
+
+@inline
+def _sample(table: np.ndarray, frame: int, layer: Ints, x: Floats, y: Floats) -> Floats:
+    left, top = floor(x), floor(y)
+    row = (frame * _LAYERS + layer) * SIDE + (truncate(top) & (SIDE - 1))
+    four = gather(table, row * (SIDE + 1) + (truncate(left) & (SIDE - 1)))
+    on_left = mix(four & 255, (four >> 8) & 255, y - top)
+    on_right = mix((four >> 16) & 255, (four >> 24) & 255, y - top)
+    return mix(on_left, on_right, x - left)
+
+
+@inline
+def caustic_gain(table: np.ndarray, frame: int, x: Floats, y: Floats, focus: Floats) -> Floats:
+    """Sunlight against flat water's, below the point (x, y) in texels."""
+    level = minimum((_FOCUS_LEVELS - 1) * focus / (focus + _MIDDLE_FOCUS), _FOCUS_LEVELS - 1.001)
+    lower = truncate(level)
+    gains = _sample(table, frame, lower, x, y), _sample(table, frame, lower + 1, x, y)
+    return mix(gains[0], gains[1], level - lower) * _GAIN_STEP
+
+
+@inline
+def wave_slopes(table: np.ndarray, frame: int, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Slopes along x and y at a point in texels, for H k = 1."""
+    along_x = _sample(table, frame, _FOCUS_LEVELS, x, y)
+    along_y = _sample(table, frame, _FOCUS_LEVELS + 1, x, y)
+    return (along_x - 128) * _SLOPE_STEP, (along_y - 128) * _SLOPE_STEP
