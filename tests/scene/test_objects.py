@@ -7,8 +7,11 @@ import pytest
 from scipy.spatial import ConvexHull
 
 from uwsim.errors import InputError
+from uwsim.physics.hydro import estimate_hydro
+from uwsim.physics.simulation import Simulation
 from uwsim.scene.objects import OBJECT_NAMES, make_object
 from uwsim.scene.shapes import circles
+from uwsim.water import Water
 
 VARIANTS = range(8)
 each_kind = pytest.mark.parametrize("name", OBJECT_NAMES)
@@ -26,6 +29,7 @@ def row_on_a_floor(meshes):
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1])
     for index, mesh in enumerate(meshes):
         body = spec.worldbody.add_body(
+            name=str(index),
             pos=[0, 0.3 * index, mesh.extents[2] / 2 + 0.002],
             euler=[3, 3, 0],
             mass=mesh.mass,
@@ -80,6 +84,18 @@ def test_settles_upright_after_a_tilted_drop(name):
     assert data.xmat[1:, 8].min() > np.cos(np.radians(1.5))
     assert data.xpos[1:, 2] == pytest.approx([mesh.extents[2] / 2 for mesh in meshes], abs=0.002)
     assert np.abs(data.qvel).max() < 0.001
+
+
+@each_kind
+def test_stays_put_in_a_gentle_current(name):
+    meshes = variants(name)[:4]
+    hydro = {str(index): estimate_hydro(mesh) for index, mesh in enumerate(meshes)}
+    sim = Simulation(row_on_a_floor(meshes), Water(density=1025, current=(0.05, 0, 0)), hydro)
+    sim.step(200)
+    settled = sim.xpos.copy()
+    sim.step(300)
+    assert np.abs(sim.xpos - settled).max() < 0.002
+    assert np.abs(sim.xquat[0, 1:, 1:3]).max() < 0.01
 
 
 @each_kind

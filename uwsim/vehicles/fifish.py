@@ -9,6 +9,8 @@ import math
 import mujoco
 import numpy as np
 
+from uwsim.physics.hydro import Hydro
+from uwsim.physics.thrusters import ThrustCurve, Thruster
 from uwsim.scene.shapes import rotation
 from uwsim.vehicles import claw
 
@@ -29,19 +31,31 @@ MAX_THRUST = 20.0  # Of each thruster, N.
 _FRESH_WATER_DENSITY = 998.0
 _SPARE_BUOYANCY = 0.010  # kg, so that a dead vehicle comes up.
 
-# The fingers are bodies of their own, and weigh nothing in fresh water.
-HULL_MASS = MASS - len(claw.FINGERS) * claw.FINGER_MASS
-HULL_VOLUME = (HULL_MASS + _SPARE_BUOYANCY) / _FRESH_WATER_DENSITY
-FINGER_VOLUME = claw.FINGER_MASS / _FRESH_WATER_DENSITY
-CENTER_OF_MASS = (0.0, 0.0, -0.004)
-CENTER_OF_BUOYANCY = (0.0, 0.0, 0.004)
-INERTIA = (0.024, 0.048, 0.062)  # About the centre of mass, kg·m².
+_HULL_MASS = MASS - len(claw.FINGERS) * claw.FINGER_MASS
+_CENTER_OF_MASS = (0.0, 0.0, -0.004)
+_INERTIA = (0.024, 0.048, 0.062)  # About the centre of mass, kg·m².
+_LINEAR_SURGE_DRAG = 3.0
+_FINGER = Hydro(
+    volume=claw.FINGER_MASS / _FRESH_WATER_DENSITY,
+    added_mass=(0.004, 0.06, 0.008, 0, 0, 0),
+    linear_damping=(0, 0, 0, 0, 0, 0),
+    quadratic_damping=(0.2, 1.7, 0.5, 0, 0, 0),
+)
+# What holds the two stern thrusters to the published top speed, less the fingers' share.
+_QUADRATIC_SURGE_DRAG = (2 * MAX_THRUST - _LINEAR_SURGE_DRAG * TOP_SPEED) / TOP_SPEED**2
+_QUADRATIC_SURGE_DRAG -= len(claw.FINGERS) * _FINGER.quadratic_damping[0]
 
-# Surge, sway, heave, roll, pitch and yaw, in SI units.
-ADDED_MASS = (1.6, 3.2, 6.0, 0.014, 0.030, 0.018)
-LINEAR_DAMPING = (3.0, 5.0, 7.0, 0.10, 0.15, 0.12)
-_SURGE_DRAG = (2 * MAX_THRUST - LINEAR_DAMPING[0] * TOP_SPEED) / TOP_SPEED**2
-QUADRATIC_DAMPING = (_SURGE_DRAG, 28.0, 45.0, 0.06, 0.12, 0.10)
+# By body. The fingers weigh nothing in fresh water.
+HYDRO = {
+    BODY: Hydro(
+        volume=(_HULL_MASS + _SPARE_BUOYANCY) / _FRESH_WATER_DENSITY,
+        center_of_buoyancy=(0.0, 0.0, 0.004),
+        added_mass=(1.6, 3.2, 6.0, 0.014, 0.030, 0.018),
+        linear_damping=(_LINEAR_SURGE_DRAG, 5.0, 7.0, 0.10, 0.15, 0.12),
+        quadratic_damping=(_QUADRATIC_SURGE_DRAG, 28.0, 45.0, 0.06, 0.12, 0.10),
+    ),
+    **dict.fromkeys(claw.FINGERS, _FINGER),
+}
 
 
 def _with_twins(on_left: list[tuple[float, float, float]]) -> np.ndarray:
@@ -54,6 +68,11 @@ _LEAN = math.radians(35)
 THRUSTER_POSITIONS = _with_twins([(0.058, 0.123, 0), (-0.062, 0.123, 0), (-0.158, 0.066, -0.008)])
 THRUSTER_DIRECTIONS = _with_twins(
     [(0, math.sin(_LEAN), math.cos(_LEAN)), (0, -math.sin(_LEAN), math.cos(_LEAN)), (1, 0, 0)]
+)
+_CURVE = ThrustCurve(forward=MAX_THRUST, reverse=0.8 * MAX_THRUST, dead_band=0.03)
+THRUSTERS = tuple(
+    Thruster(position, direction, _CURVE, time_constant=0.05)
+    for position, direction in zip(THRUSTER_POSITIONS, THRUSTER_DIRECTIONS, strict=True)
 )
 
 LAMP_POSITIONS = _with_twins([(0.166, 0.066, 0.0)])
@@ -98,7 +117,7 @@ def add_fifish(spec: mujoco.MjSpec) -> mujoco.MjsBody:
     It has contact shapes only; `fifish_look.fifish_surfaces` gives what is drawn.
     """
     body = spec.worldbody.add_body(
-        name=BODY, mass=HULL_MASS, ipos=CENTER_OF_MASS, inertia=INERTIA, explicitinertial=True
+        name=BODY, mass=_HULL_MASS, ipos=_CENTER_OF_MASS, inertia=_INERTIA, explicitinertial=True
     )
     body.simple = False  # MuJoCo would otherwise keep no room for added mass.
     body.add_freejoint(name=BODY)
