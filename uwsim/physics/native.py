@@ -1,0 +1,189 @@
+"""Raw memory: MuJoCo's structs as kernels see them, and its process-wide hooks.
+
+Struct layouts come from MuJoCo's own description of its headers, and are checked on import against
+a live model. They are part of the callback's signature, so another MuJoCo gets another compilation.
+"""
+
+import ctypes
+import os
+import threading
+from pathlib import Path
+from typing import Any
+
+import llvmlite.binding
+import mujoco
+import numba
+import numpy as np
+from llvmlite import ir
+from mujoco.introspect import ast_nodes, structs
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+_SCALARS = {
+    "int": "i4", "float": "f4", "mjtNum": "f8", "mjtSize": "i8", "mjtByte": "u1", "mjtBool": "u1",
+    "size_t": "u8", "uintptr_t": "u8", "uint64_t": "u8",
+}  # fmt: skip
+_MODEL_FIELDS = """nuser_body opt.timestep opt.gravity opt.disableflags opt.integrator body_user
+    body_mass body_inertia body_rootid dof_parentid M_rownnz M_rowadr M_colind"""
+_DATA_FIELDS = """time qvel userdata qfrc_applied xpos xmat subtree_com cdof M cvel cdof_dot
+    qfrc_bias qfrc_passive"""
+
+
+def _dtype_of(declared: Any) -> np.dtype:
+    if isinstance(declared, ast_nodes.PointerType):
+        return np.dtype(np.intp)
+    if isinstance(declared, ast_nodes.ArrayType):
+        return np.dtype((_dtype_of(declared.inner_type), declared.extents))
+    if isinstance(declared, ast_nodes.ValueType):
+        if declared.name in structs.STRUCTS:
+            return _dtype_of(structs.STRUCTS[declared.name])
+        return np.dtype(_SCALARS.get(declared.name, "i4"))  # The rest are enums.
+    return np.dtype([(field.name, _dtype_of(field.type)) for field in declared.fields], align=True)
+
+
+def _checked_layout(struct: str, paths: str, live: Any) -> np.dtype:
+    """The named fields of a MuJoCo struct, with pointers as integers, compared with `live`."""
+    whole = _dtype_of(structs.STRUCTS[struct])
+    fields = {}
+    for path in paths.split():
+        dtype: Any = whole
+        offset, expected = 0, live
+        for name in path.split("."):
+            dtype, start = dtype.fields[name]
+            offset, expected = offset + start, getattr(expected, name)
+        if isinstance(expected, np.ndarray) and not dtype.shape:
+            expected = expected.ctypes.data
+        found = np.frombuffer(ctypes.string_at(live._address + offset, dtype.itemsize), dtype.base)
+        if not (found == expected).all():
+            raise RuntimeError(f"uwsim cannot find {struct}.{path} in MuJoCo {mujoco.__version__}")
+        fields[name] = (dtype, offset)
+    return np.dtype(fields)  # type: ignore[call-overload]
+
+
+def _control_signature() -> Any:
+    model = mujoco.MjModel.from_xml_string(
+        """<mujoco><size nuser_body="5" nuserdata="1"/>
+        <option timestep="0.37" integrator="implicitfast"><flag limit="disable"/></option>
+        <worldbody><body><freejoint/><geom size="1"/></body></worldbody></mujoco>"""
+    )
+    data = mujoco.MjData(model)
+    data.time = 1.25
+    return types.void(
+        numba.from_dtype(_checked_layout("mjModel", _MODEL_FIELDS, model)),
+        numba.from_dtype(_checked_layout("mjData", _DATA_FIELDS, data)),
+    )
+
+
+CONTROL_SIGNATURE = _control_signature()
+
+_library = ctypes.CDLL(str(min(Path(mujoco.__file__).parent.glob("*mujoco.*"))))
+_control_hook = ctypes.c_void_p.in_dll(_library, "mjcb_control")
+_warning_hook = ctypes.c_void_p.in_dll(_library, "mju_user_warning")
+_displaced_control = ctypes.c_void_p()
+# Cached kernels cannot hold addresses, so they link to these by name.
+llvmlite.binding.add_symbol("uwsim_displaced_control", ctypes.addressof(_displaced_control))
+
+
+def _engine_function(name: str) -> Any:
+    address = ctypes.cast(getattr(_library, name), ctypes.c_void_p).value
+    llvmlite.binding.add_symbol(f"uwsim_{name}", address)
+    return types.ExternalFunction(f"uwsim_{name}", CONTROL_SIGNATURE)
+
+
+factor_mass_matrix = _engine_function("mj_factorM")
+project_constraints = _engine_function("mj_projectConstraint")
+
+
+@intrinsic
+def call_displaced_control(_: Any, model: Any, data: Any) -> Any:
+    """Call the control callback that `Hooks` displaced, if there was one."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        function = ir.FunctionType(ir.VoidType(), [arg.type for arg in args]).as_pointer()
+        slot = ir.GlobalVariable(builder.module, function, "uwsim_displaced_control")
+        displaced = builder.load(slot)
+        with builder.if_then(cgutils.is_not_null(builder, displaced)):
+            builder.call(displaced, args)
+
+    return types.void(model, data), generate
+
+
+@intrinsic
+def array_at(_: Any, address: Any, count: Any, dtype: Any) -> Any:
+    """A view of `count` items of `dtype` at an address."""
+    array_type = types.Array(dtype.dtype, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(array_type)(context, builder)
+        size = cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(array_type.dtype)))
+        data = builder.inttoptr(args[0], array.data.type)
+        populate_array(array, data, [args[1]], [size], itemsize=size, meminfo=None)
+        return array._getvalue()
+
+    return array_type(types.intp, types.intp, dtype), generate
+
+
+@intrinsic
+def stack_matrix(_: Any) -> Any:
+    """Room for a flat 6 x 6 matrix, until the calling function returns."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return cgutils.alloca_once(builder, ir.DoubleType(), size=36)
+
+    return types.CPointer(types.float64)(), generate
+
+
+def _pointer_cast(item: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.inttoptr(args[0], context.get_value_type(signature.return_type))
+
+    def pointer_at(_: Any, address: Any) -> Any:
+        return types.CPointer(item)(types.intp), generate
+
+    return intrinsic(pointer_at)
+
+
+floats = _pointer_cast(types.float64)
+ints = _pointer_cast(types.int32)
+
+
+class Hooks:
+    """While any thread is inside this context, MuJoCo calls these two C functions."""
+
+    def __init__(self, control: Any, warning: Any) -> None:
+        self._addresses = control.address, warning.address
+        self._displaced_warning: int | None = None
+        self._lock = threading.Lock()
+        self._users = 0
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._forget_other_threads)
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._users += 1
+            if self._users == 1:
+                _displaced_control.value = _control_hook.value
+                self._displaced_warning = _warning_hook.value
+                _control_hook.value, _warning_hook.value = self._addresses
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._restore()
+
+    def _restore(self) -> None:
+        _control_hook.value = _displaced_control.value
+        _warning_hook.value = self._displaced_warning
+
+    def _forget_other_threads(self) -> None:
+        if _control_hook.value == self._addresses[0]:
+            self._restore()
+        self._lock, self._users = threading.Lock(), 0
+
+
+def leak(thing: object) -> None:
+    """Keep an object's destructor from ever running, even at exit."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(thing))

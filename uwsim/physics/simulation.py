@@ -1,0 +1,278 @@
+"""Many copies of one MuJoCo model, under water."""
+
+import contextlib
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import mujoco
+import numpy as np
+from mujoco.batch import SimulationError
+
+from uwsim.control.autopilot import Autopilot
+from uwsim.errors import InputError, check_choice, check_numbers
+from uwsim.parallel import thread_budget
+from uwsim.physics.arguments import by_body, check_count, paired, per_world, world_ids
+from uwsim.physics.bodies import Bodies
+from uwsim.physics.callback import HOOKS
+from uwsim.physics.health import (
+    DivergenceWarning,
+    describe_trouble,
+    find_trouble,
+    make_batch,
+    orphaned,
+)
+from uwsim.physics.hydro import Hydro
+from uwsim.physics.model import has_dual_solver, prepare_model
+from uwsim.physics.records import MARK, SCENE, VEHICLE, WORLD
+from uwsim.physics.thrusters import Thruster
+from uwsim.physics.vehicle import Vehicle
+from uwsim.water import Water
+
+_VELOCITY_STAGE = mujoco.mjtStage.mjSTAGE_VEL.value
+_WATER_FIELDS = ("density", "surface_height", "current", "gust_speed", "gust_time")
+
+
+def _live(field: str, doc: str) -> Any:
+    """A batch field, where `sim.qpos = x` writes into the worlds as `sim.qpos[:] = x` does."""
+
+    def write(sim: "Simulation", value: Any) -> None:
+        sim._fields[field][...] = value
+
+    return property(lambda sim: sim._fields[field], write, doc=doc)
+
+
+class Simulation:
+    """Steps `num_worlds` copies of a model in water. Gravity and timestep are the model's.
+
+    Arrays are live, with a row for each world. `worlds` arguments are an index, indices or a mask.
+
+    Args:
+        model: Any compiled model. It is copied, and never changed.
+        water: A `Water` or a preset's name, or a list with one for each world.
+        hydro: By body name. Other bodies are estimated from their geoms. None keeps a body dry.
+        num_worlds: How many copies.
+        thrusters: By body name.
+        autopilot: By the name of a free body with thrusters.
+        seed: Of world 0's gusts. World i has `seed + i`.
+        threads: At most this many. By default, the thread budget.
+        warn: Whether a diverged world raises a `DivergenceWarning`.
+
+    Attributes:
+        model: The copy that is stepped.
+        batch: For other data fields (`bind`) and per-world model fields (`expand`, `set_const`).
+            Its own `step`, `forward` and `reset` know nothing of the water.
+        vehicles: By body name, for each body with thrusters.
+        diverged: Which worlds the last `step` or `forward` found broken, and reset.
+    """
+
+    qpos = _live("qpos", "Joint positions.")
+    qvel = _live("qvel", "Joint velocities.")
+    ctrl = _live("ctrl", "Controls of the model's own actuators.")
+    qfrc_applied = _live("qfrc_applied", "The user's joint forces, which last until changed.")
+    xfrc_applied = _live("xfrc_applied", "The user's world wrenches, which last until changed.")
+    time = _live("time", "Since the world's reset, s.")
+    state = _live("state", "Everything that changes with time. Write a saved copy back to replay.")
+    xpos = _live("xpos", "Body positions after the last call. Read-only.")
+    xquat = _live("xquat", "Body orientations after the last call. Read-only.")
+    sensordata = _live("sensordata", "Sensor readings after the last call. Read-only.")
+
+    def __init__(
+        self,
+        model: mujoco.MjModel,
+        water: Water | str | Sequence[Water | str] = "pool",
+        hydro: Mapping[str, Hydro | None] | None = None,
+        num_worlds: int = 1,
+        *,
+        thrusters: Mapping[str, Sequence[Thruster]] | None = None,
+        autopilot: Mapping[str, Autopilot] | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+        warn: bool = True,
+    ) -> None:
+        if not isinstance(model, mujoco.MjModel):
+            raise InputError(f"model must be a compiled mujoco.MjModel, not {type(model).__name__}")
+        self.num_worlds, self.warn = check_count("num_worlds", num_worlds), warn
+        threads = check_count("threads", thread_budget() if threads is None else threads)
+        thrusters, autopilot = by_body("thrusters", thrusters), by_body("autopilot", autopilot)
+        for name in autopilot:
+            check_choice("body with thrusters", name, thrusters)
+        self._bodies = Bodies(model, by_body("hydro", hydro), num_worlds)
+        self.vehicles = {
+            name: Vehicle(model, self._bodies, name, layout, autopilot.get(name))
+            for name, layout in thrusters.items()
+        }
+        userdata = sum(vehicle.state_size for vehicle in self.vehicles.values())
+        self.model = prepare_model(model, self._bodies.can_be_wet, body_user=2, userdata=userdata)
+        self.batch = make_batch(self.model, num_worlds, min(threads, num_worlds))
+        names = [name for name, value in vars(Simulation).items() if isinstance(value, property)]
+        self._fields = {name: getattr(self.batch, name) for name in names}
+        self.diverged = np.zeros(num_worlds, bool)
+        self._all = np.arange(num_worlds)
+        self._wrenches = self._bodies.table["wrench"]
+        self._link_tables(first_userdata=model.nuserdata)
+        self.set_water(water)
+        self.reset(seeds=check_count("seed", seed, low=0) + self._all)
+
+    def step(
+        self,
+        substeps: int = 1,
+        wrenches: Mapping[str, Any] | None = None,
+        *,
+        commands: Mapping[str, Any] | None = None,
+        sticks: Mapping[str, Any] | None = None,
+        worlds: Any = None,
+    ) -> None:
+        """Advance by this many timesteps. Inputs are by body name: one row, or one per world.
+
+        Args:
+            wrenches: Force and torque in body axes, about the body origin, for this call only.
+            commands: For each thruster, in [-1, 1]. They last until changed.
+            sticks: For an autopilot: yaw, forward, vertical and lateral. They last until changed.
+            worlds: Those to advance. The others do not change at all.
+        """
+        substeps = check_count("substeps", substeps, low=0)
+        ids = None if worlds is None else np.unique(world_ids(worlds, self.num_worlds))
+        pushed = self._inputs("wrenches", wrenches, self._wrench_rows)
+        held = self._inputs("commands", commands, self._command_rows)
+        held += self._inputs("sticks", sticks, self._stick_rows)
+        for rows, value in pushed + held:
+            if ids is None:
+                rows[...] = value
+            else:
+                rows[ids] = value[ids] if value.ndim == 2 else value
+        self._is_stepping[0] = True
+        try:
+            if substeps:
+                self._run(ids, self.batch.step, substeps, _VELOCITY_STAGE)
+        finally:
+            self._is_stepping[0] = False
+            for rows, _ in pushed:
+                rows[...] = 0
+        self._recover(ids)
+
+    def forward(self, worlds: Any = None) -> None:
+        """Bring poses and sensors up to date after a write to the state or the model."""
+        ids = np.unique(world_ids(worlds, self.num_worlds))
+        self._run(ids, self.batch.forward)
+        self._recover(ids)
+
+    def reset(self, worlds: Any = None, seeds: Any = None) -> None:
+        """Return worlds to the model's initial state. Water, hydrodynamics and gains are kept.
+
+        `seeds` gives them new gusts: one whole number for all, or one for each.
+        """
+        ids = world_ids(worlds, self.num_worlds)
+        if seeds is not None:
+            seeds = np.asarray(seeds)
+            if seeds.dtype.kind not in "iu" or seeds.shape not in ((), ids.shape):
+                raise InputError(f"seeds must be a whole number, or {len(ids)} of them")
+            self._worlds["seed"][ids] = seeds
+        self._restart(np.unique(ids))
+
+    def set_water(self, water: Water | str | Sequence[Water | str], worlds: Any = None) -> None:
+        """Change the water of these worlds: one for all, or a list with one for each."""
+        for value, ids in paired("water", water, world_ids(worlds, self.num_worlds)):
+            medium = value if isinstance(value, Water) else Water.preset(value)
+            for field in _WATER_FIELDS:
+                self._worlds[field][ids] = getattr(medium, field)
+            # MuJoCo's own fluid would count the drag twice, so it acts only in air.
+            for field in ("density", "viscosity"):
+                if own := getattr(self.model.opt, field):
+                    self.batch.expand(f"opt.{field}")[ids] = own if medium.is_air else 0
+
+    def set_hydro(
+        self, body: str, hydro: Hydro | Sequence[Hydro | None] | None, worlds: Any = None
+    ) -> None:
+        """Change a body's hydrodynamics in these worlds. An autopilot keeps its first tuning."""
+        for value, ids in paired("hydro", hydro, world_ids(worlds, self.num_worlds)):
+            self._bodies.set_hydro(body, value, ids)
+
+    def scale_hydro(
+        self,
+        body: str,
+        worlds: Any = None,
+        *,
+        volume: Any = 1,
+        added_mass: Any = 1,
+        damping: Any = 1,
+    ) -> None:
+        """Set the three factors on a body's `Hydro`: each a number, or one per chosen world."""
+        ids, slot = world_ids(worlds, self.num_worlds), self._bodies.slot_of(body)
+        for name, value in {"volume": volume, "added_mass": added_mass, "damping": damping}.items():
+            factors = per_world(name, value, len(ids))
+            check_numbers(name, factors, factors.shape, low=0)
+            self._bodies.table[f"{name}_scale"][ids, slot] = factors
+
+    def _link_tables(self, first_userdata: int) -> None:
+        """Chain the records together, and tell each world's model where its own is."""
+        self._vehicles = np.zeros(len(self.vehicles), VEHICLE)
+        for index, vehicle in enumerate(self.vehicles.values()):
+            self._vehicles[index] = vehicle.attach(self.batch.bind("userdata"), first_userdata)
+            first_userdata += vehicle.state_size
+        bodies, trees = self._bodies.table, self._bodies.trees
+        scene = np.zeros(1, SCENE)
+        scene["has_dual_solver"], scene["body_count"] = has_dual_solver(self.model), bodies.shape[1]
+        scene["trees"], scene["tree_count"] = trees.ctypes.data, len(trees)
+        scene["vehicles"], scene["vehicle_count"] = self._vehicles.ctypes.data, len(self._vehicles)
+        self._is_stepping = scene["is_stepping"]  # This view also keeps the record alive.
+        self._worlds = worlds = np.zeros(self.num_worlds, WORLD)
+        worlds["index"], worlds["scene"] = self._all, scene.ctypes.data
+        worlds["bodies"] = bodies.ctypes.data + self._all * bodies.strides[0]
+        tags = self.batch.expand("body_user")[:, 0, -2:]
+        tags[:, 0], tags[:, 1] = MARK, worlds.ctypes.data + self._all * WORLD.itemsize
+
+    def _inputs(
+        self, kind: str, given: Mapping[str, Any] | None, rows_of: Callable[[str], np.ndarray]
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Pairs of where to write and what, so that nothing is written until all is checked."""
+        if given is None:
+            return []
+        pairs = []
+        for name, value in by_body(kind, given).items():
+            rows = rows_of(name)
+            pairs.append((rows, per_world(f"{kind}[{name!r}]", value, len(rows), rows.shape[1:])))
+        return pairs
+
+    def _wrench_rows(self, name: str) -> np.ndarray:
+        return self._wrenches[:, self._bodies.slot_of(name)]
+
+    def _command_rows(self, name: str) -> np.ndarray:
+        check_choice("body with thrusters", name, self.vehicles)
+        if self.vehicles[name].sticks is not None:
+            raise InputError(f"the autopilot commands the thrusters of {name!r}; give it sticks")
+        return self.vehicles[name].commands
+
+    def _stick_rows(self, name: str) -> np.ndarray:
+        sticks = {key: one.sticks for key, one in self.vehicles.items() if one.sticks is not None}
+        check_choice("body with an autopilot", name, sticks)
+        return sticks[name]
+
+    def _run(self, ids: np.ndarray | None, call: Callable[..., None], *args: int) -> None:
+        if orphaned and self.batch in orphaned:
+            raise InputError("a Simulation's threads do not survive a fork; make it with threads=1")
+        with HOOKS, contextlib.suppress(SimulationError):  # `_recover` reads the status.
+            call(ids, *args)
+
+    def _restart(self, ids: np.ndarray) -> None:
+        self._worlds["runge_kutta_stage"][ids] = 0
+        self._run(ids, self.batch.reset)
+
+    def _recover(self, ids: np.ndarray | None) -> None:
+        batch, ids = self.batch, self._all if ids is None else ids
+        if not find_trouble(ids, batch.state, batch.warning, batch.status, self.diverged):
+            return
+        broken = np.flatnonzero(self.diverged)
+        if broken.size:
+            kind: type[Warning] = DivergenceWarning
+            listed = np.array2string(broken, threshold=8, separator=", ")
+            message = (
+                f"worlds {listed} diverged and were reset: {describe_trouble(batch, broken[0])}"
+            )
+            self._restart(broken)
+        else:
+            world = ids[batch.warning[ids, :, 1].any(axis=1)][0]
+            kind, message = RuntimeWarning, f"world {world}: {describe_trouble(batch, world)}"
+        batch.warning[ids] = 0
+        if self.warn or not broken.size:
+            warnings.warn(message, kind, stacklevel=3)
