@@ -9,33 +9,31 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.spatial import ConvexHull
 
 from uwsim.io.atomic import atomic_path
 from uwsim.io.cache import cache_folder
+from uwsim.scene.hulls import convex_hull, merge_hulls, small_hull
 from uwsim.scene.mass import cone_volumes
 from uwsim.scene.native import pack, run_native, unpack
 from uwsim.scene.solid import Boundary
 from uwsim.scene.topology import drop_unused, sum_rows
 
-MAX_HULL_VERTICES = 96
 _FORMAT_VERSION = 1  # Raise it with any change that alters the hulls.
 _COACD_SETTINGS = {
-    "threshold": 0.04,
-    "preprocess_mode": "on",
+    "threshold": 0.07,  # Of half the longest side: the deepest hollow that a piece may bridge.
     "preprocess_resolution": 50,
     "resolution": 1000,
-    "mcts_nodes": 8,
-    "mcts_iterations": 24,
+    "mcts_nodes": 20,  # With fewer planes to try, it shaves off hundreds of slivers.
+    "mcts_iterations": 60,
     "mcts_max_depth": 1,
+    "merge": False,  # Its own merging can take minutes; `merge_hulls` takes a second.
     "seed": 0,
 }
-_MAX_FACES = 50_000
+_MAX_FACES = 20_000
 _CONVEX_FILL = 0.995  # A shell that fills this much of its hull is taken as convex.
-# As shares of the longest side:
-_COARSE_CELL = 1 / 150
-_HULL_TOLERANCE = 4e-4  # Under half the least thickness, so that no hull ends up flat.
-_MIN_THICKNESS = 1e-3
+_COARSE_CELL = 1 / 100  # Of the longest side.
+_MIN_THICKNESS = 1e-3  # Of the longest side.
+MIN_THICKNESS_METERS = 5e-5  # MuJoCo refuses a hull under 1e-15 m³.
 
 
 class LazyHulls(Sequence[np.ndarray]):
@@ -54,7 +52,8 @@ class LazyHulls(Sequence[np.ndarray]):
 
     @functools.cached_property
     def _hulls(self) -> tuple[np.ndarray, ...]:
-        return tuple(hull * self._scale for hull in cached_hulls(self._boundary, self._max_hulls))
+        hulls = cached_hulls(self._boundary, self._max_hulls)
+        return tuple(small_hull(hull * self._scale, MIN_THICKNESS_METERS) for hull in hulls)
 
 
 def cached_hulls(boundary: Boundary, max_hulls: int) -> list[np.ndarray]:
@@ -73,8 +72,8 @@ def cached_hulls(boundary: Boundary, max_hulls: int) -> list[np.ndarray]:
     pieces = _convex_shells(boundary, max_hulls, size) or _split(points, faces, max_hulls, size)
     if not pieces:
         warnings.warn("convex decomposition failed, so contact uses one hull", stacklevel=1)
-        return [_small_hull(points, size)]
-    hulls = [_small_hull(piece, size) for piece in pieces]
+        return [small_hull(points, _MIN_THICKNESS * size)]
+    hulls = [small_hull(piece, _MIN_THICKNESS * size) for piece in pieces]
     with contextlib.suppress(OSError), atomic_path(path) as partial:  # The disk may be full.
         partial.write_bytes(pack(np.array(len(hulls)), *hulls))
     return hulls
@@ -93,8 +92,7 @@ def _convex_shells(boundary: Boundary, max_hulls: int, size: float) -> list[np.n
         used, faces = drop_unused(boundary.points, faces)
         pieces.append(boundary.points[used])
         points, faces = _coarsen(pieces[-1], faces, size)
-        hull = ConvexHull(_thickened(points, 1e-6 * size), qhull_options="QJ")
-        if cone_volumes(points, faces).sum() < _CONVEX_FILL * hull.volume:
+        if cone_volumes(points, faces).sum() < _CONVEX_FILL * convex_hull(points).volume:
             return []
     return pieces
 
@@ -102,12 +100,15 @@ def _convex_shells(boundary: Boundary, max_hulls: int, size: float) -> list[np.n
 def _split(points: np.ndarray, faces: np.ndarray, max_hulls: int, size: float) -> list[np.ndarray]:
     """CoACD's pieces, or none if it fails."""
     shape = pack(*_coarsen(points, faces, size))
-    result, _ = run_native("coacd", shape, max_convex_hull=max_hulls, **_COACD_SETTINGS)
-    if not result:
-        return []
-    # CoACD's remeshing swells the shape, which would hold it above the floor.
-    low, high = points.min(axis=0), points.max(axis=0)
-    return [np.clip(piece, low, high) for piece in unpack(result) if len(piece)]
+    # "auto" cuts a sound mesh as it is, which is exact but can abort; "on" always remeshes.
+    for mode in ("auto", "on"):
+        result, _ = run_native("coacd", shape, preprocess_mode=mode, **_COACD_SETTINGS)
+        if result:
+            # Remeshing swells the shape, which would hold it above the floor.
+            low, high = points.min(axis=0), points.max(axis=0)
+            pieces = [piece.clip(low, high) for piece in unpack(result) if len(piece)]
+            return merge_hulls([small_hull(p, _MIN_THICKNESS * size) for p in pieces], max_hulls)
+    return []
 
 
 def _coarsen(points: np.ndarray, faces: np.ndarray, size: float) -> tuple[np.ndarray, np.ndarray]:
@@ -120,30 +121,3 @@ def _coarsen(points: np.ndarray, faces: np.ndarray, size: float) -> tuple[np.nda
     # Faces that shrink to a line stay: they are all that is left of a wire.
     faces = faces[np.ptp(faces, axis=1) > 0]
     return sum_rows(cell, points) / np.bincount(cell)[:, None], np.unique(faces, axis=0)
-
-
-def _thickened(points: np.ndarray, thickness: float) -> np.ndarray:
-    """The points, doubled across any direction in which they are flat."""
-    offsets = points - points.mean(axis=0)
-    for axis in np.linalg.eigh(offsets.T @ offsets).eigenvectors.T:
-        if np.ptp(points @ axis) < thickness:
-            points = np.concatenate([points - axis * thickness / 2, points + axis * thickness / 2])
-    return points
-
-
-def _small_hull(points: np.ndarray, size: float) -> np.ndarray:
-    """A few points whose hull has some thickness and is nearly that of all."""
-    points = _thickened(points, _MIN_THICKNESS * size)
-    offsets = points - points.mean(axis=0)
-    reach = offsets @ np.column_stack([np.eye(3), np.linalg.eigh(offsets.T @ offsets).eigenvectors])
-    chosen = points[np.union1d(reach.argmin(axis=0), reach.argmax(axis=0))]
-    points = points[:: 1 + len(points) // _MAX_FACES]
-    while len(chosen) < MAX_HULL_VERTICES:
-        # The first few points may lie in a plane, which qhull refuses.
-        planes = ConvexHull(_thickened(chosen, 1e-6 * size), qhull_options="QJ").equations
-        outside = (points @ planes[:, :3].T + planes[:, 3]).max(axis=1)
-        if outside.max(initial=0) <= _HULL_TOLERANCE * size:
-            break
-        chosen = np.vstack([chosen, points[outside.argmax()]])
-        points = points[outside > 0]
-    return chosen

@@ -20,21 +20,21 @@ def read(path: Path) -> Model:
     counts = re.findall(rb'<(?:triangles|polylist|polygons)\s[^>]*?count="(\d+)"', data)
     check_triangle_count(sum(map(int, counts)))
     # Exporters often leave broken references to lights and images, which do no harm.
-    harmless = [collada.DaeBrokenRefError, collada.DaeUnsupportedError]
+    harmless = [collada.common.DaeBrokenRefError, collada.common.DaeUnsupportedError]
     document = collada.Collada(io.BytesIO(data), ignore=harmless)
     if len(document.geometries) < len(document.xmlnode.findall(".//{*}geometry/{*}mesh")):
         raise damaged(f"a geometry is unreadable: {document.errors[0]}")
     primitives = [
-        primitive
+        (primitive, np.asarray(geometry.matrix))
         for geometry in (document.scene.objects("geometry") if document.scene else ())
         for primitive in geometry.primitives()
         if len(primitive) and not isinstance(primitive, collada.lineset.BoundLineSet)
     ]
-    check_triangle_count(sum(map(len, primitives)))
+    check_triangle_count(sum(len(primitive) for primitive, _ in primitives))
     texture_named = functools.cache(functools.partial(read_texture, path))
     unit = document.xmlnode.find("{*}asset/{*}unit")
     return Model(
-        [_part(primitive, texture_named) for primitive in primitives],
+        [_part(primitive, texture_named).moved(matrix) for primitive, matrix in primitives],
         meters_per_unit=1.0 if unit is None else float(unit.get("meter", "1").replace(",", ".")),
         up=document.assetInfo.upaxis[0].lower(),
     )
@@ -56,6 +56,4 @@ def _part(bound: Any, texture_named: Callable[[str], np.ndarray | None]) -> Part
         colors = source.data[primitive.index[..., offset].ravel()[corner], :3]
     elif diffuse is not None:
         colors = np.array(diffuse[:3])
-    transform = np.eye(4)
-    transform[:3] = bound.matrix[:3]
-    return unindexed(points[corner], colors=colors, uv=uv, texture=texture).moved(transform)
+    return unindexed(points[corner], colors=colors, uv=uv, texture=texture)

@@ -29,7 +29,7 @@ def read(path: Path) -> Model:
 def _ascii_corners(text: bytes) -> np.ndarray:
     count = text.count(b"endloop")
     check_triangle_count(count)
-    if not re.search(rb"end ?solid", text[max(text.rfind(b"facet"), 0) :]):
+    if not re.search(rb"end ?solid", text[max(text.rfind(b"endloop"), 0) :]):
         raise damaged("it is not binary STL, and does not end with 'endsolid'")
     loops = re.findall(rb"outer\s+loop\s+(vertex\s.*?)endloop", text, re.DOTALL)
     numbers = parse_numbers(b" ".join(loops).replace(b"vertex", b""))
