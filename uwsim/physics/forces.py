@@ -124,7 +124,7 @@ def _water(
         newly_wet = wet - immersion(hydro, rotation[2], depth + step * climb)[0]
         resistance = add6(resistance, full_mass * newly_wet / step, momentum)
 
-    stiff = _implicit_drag(model, body, mass, slope)
+    stiff = _steadying_inertia(model, body, mass, slope, relative[0])
     _add_inertia(model, data, body, axes, origin, mass, stiff, free_dof, locked)
     return add6(buoyancy, -1.0, wrench_from(axes, origin, resistance))
 
@@ -152,7 +152,7 @@ def _drag(hydro: Any, twist: Spatial, density: float, share: float) -> tuple[Spa
     v, w = twist
     if hydro.quadratic_damping_estimated:  # By the whole speed, so that a ball has no axes.
         speed, spin = density * math.sqrt(dot(v, v)), density * math.sqrt(dot(w, w))
-        speeds = (speed, speed, speed), (spin, spin, spin)
+        speeds = _thrice(speed), _thrice(spin)
     else:
         speeds = (abs(v[0]), abs(v[1]), abs(v[2])), (abs(w[0]), abs(w[1]), abs(w[2]))
     quadratic = scale6(share, multiply6(spatial_at(hydro.quadratic_damping, 0), speeds))
@@ -169,7 +169,7 @@ def _with_bobbing(
     v, w = twist
     extra = scale(heave * dot(v, up), up), scale(tilt, sub(w, scale(dot(w, up), up)))
     upright = multiply(up, up)
-    extra_slope = scale(heave, upright), scale(tilt, sub((1.0, 1.0, 1.0), upright))
+    extra_slope = scale(heave, upright), scale(tilt, sub(_thrice(1.0), upright))
     return add6(drag, 1.0, extra), add6(slope, 1.0, extra_slope)
 
 
@@ -179,23 +179,46 @@ def _diagonal(matrix: Any) -> Spatial:
 
 
 @inline
-def _implicit_drag(model: Any, body: Any, mass: float, slope: Spatial) -> Spatial:
-    """The extra inertia along each axis that keeps drag stable, however light the body."""
+def _steadying_inertia(
+    model: Any, body: Any, mass: float, slope: Spatial, velocity: Vector
+) -> Spatial:
+    """Extra inertia along each axis, which keeps the step stable however light the body."""
     own_mass = floats(model.body_mass)[body.id]
     own_inertia = min(vector_at(floats(model.body_inertia), 3 * body.id))
-    added, damping = scale6(mass, _diagonal(body.hydro.added_mass)), scale6(model.timestep, slope)
+    tree_mass = floats(model.body_subtreemass)[ints(model.body_rootid)[body.id]]
+    added, step = scale6(mass, _diagonal(body.hydro.added_mass)), model.timestep
+    masses, inertias = add(added[0], _thrice(own_mass)), add(added[1], _thrice(own_inertia))
     mild = 0.0 if model.integrator == RUNGE_KUTTA else 0.5
-    return (
-        _implicit_share(damping[0], added[0], own_mass, mild),
-        _implicit_share(damping[1], added[1], own_inertia, mild),
+    moving = _implicit_drag(scale(step, slope[0]), masses, mild)
+    turning = _implicit_drag(scale(step, slope[1]), inertias, mild)
+
+    # Munk moments make a thin body flutter at speed. Slow that to a radian per step at most.
+    m, v = add(added[0], _thrice(tree_mass)), scale(step, velocity)
+    slowing = (
+        max(_flutter_stiffness(m[1], m[2], v[1], v[2]) - inertias[0], 0.0),
+        max(_flutter_stiffness(m[2], m[0], v[2], v[0]) - inertias[1], 0.0),
+        max(_flutter_stiffness(m[0], m[1], v[0], v[1]) - inertias[2], 0.0),
     )
+    return moving, add(turning, slowing)
 
 
 @inline
-def _implicit_share(damping: Vector, added: Vector, own: float, mild: float) -> Vector:
+def _thrice(value: float) -> Vector:
+    return value, value, value
+
+
+@inline
+def _flutter_stiffness(mass_a: float, mass_b: float, speed_a: float, speed_b: float) -> float:
+    """Against turning in the plane of two axes, of a body that moves along them (Kirchhoff)."""
+    momentum_squared = (mass_a * speed_a) ** 2 + (mass_b * speed_b) ** 2
+    return abs(mass_a - mass_b) * momentum_squared / (mass_a * mass_b)
+
+
+@inline
+def _implicit_drag(damping: Vector, inertia: Vector, mild: float) -> Vector:
     """`mild` of the damping where it is weak (a half is the trapezoid rule); all where stiff."""
-    m = 6 * (own + added[0]) + 1e-30, 6 * (own + added[1]) + 1e-30, 6 * (own + added[2]) + 1e-30
     x, y, z = damping
+    m = add(scale(6.0, inertia), _thrice(1e-30))
     return (
         x * (mild * m[0] + x) / (m[0] + x),
         y * (mild * m[1] + y) / (m[1] + y),

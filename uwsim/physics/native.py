@@ -26,7 +26,7 @@ _SCALARS = {
     "size_t": "u8", "uintptr_t": "u8", "uint64_t": "u8",
 }  # fmt: skip
 _MODEL_FIELDS = """nuser_body opt.timestep opt.gravity opt.disableflags opt.integrator body_user
-    body_mass body_inertia body_rootid dof_parentid M_rownnz M_rowadr M_colind"""
+    body_mass body_subtreemass body_inertia body_rootid dof_parentid M_rownnz M_rowadr M_colind"""
 _DATA_FIELDS = """time qvel userdata qfrc_applied xpos xmat subtree_com cdof M cvel cdof_dot
     qfrc_bias qfrc_passive"""
 
