@@ -103,8 +103,15 @@ def _is_large(codes: Ints) -> Ints:
 def antialiased(lens: LensTables, work: Workspace, picture: Picture, x: int, y: int) -> Vec:
     """The linear colour of 16 pixels of a row."""
     stride = picture.depth.shape[1]
-    color, change = color_at(work.color, y * stride + x), vec(0, 0, 0)
-    sideways = upright = splat(0.0)
+    color, here = color_at(work.color, y * stride + x), MARGIN + y * stride + x
+    up, down = here - stride * (y > 0), here + stride * (y < lens.fit[0].height - 1)
+    codes = load(work.triangles, here)
+    on_edge = (codes != load(work.triangles, here - 1)) | (codes != load(work.triangles, here + 1))
+    on_edge |= (codes != load(work.triangles, up)) | (codes != load(work.triangles, down))
+    if not true_lanes(on_edge):
+        return color
+
+    change, sideways, upright = vec(0, 0, 0), splat(0.0), splat(0.0)
     for dx, dy in ((-1, 0), (1, 0), (0, -1), (0, 1)):
         share = _share(lens, work, picture, x, y, dx, dy)
         if true_lanes(share > 0.0):

@@ -24,7 +24,6 @@ from uwsim.render.simd.memory import TILE
 from uwsim.render.waves import wave_table
 from uwsim.render.workspace import SETTINGS, Band, Picture, Workspace, new_workspace
 
-_SHADOW_TEXELS_PER_PIXEL = 1.5
 _MIN_SHADOW_TEXELS = 160**2
 _BANDS_PER_THREAD = 3  # With fewer, waking another thread costs more than it saves.
 
@@ -144,7 +143,6 @@ class BatchRenderer:
             raise InputError("an instance names a surface that is not in the library")
         if blocks > self._blocks:
             self._blocks, self._spaces = 2 * blocks, []
-        pixels = self.lens.width * self.lens.height
-        texels = max(int(_SHADOW_TEXELS_PER_PIXEL * pixels), _MIN_SHADOW_TEXELS)
+        texels = max(self.lens.width * self.lens.height, _MIN_SHADOW_TEXELS)
         while len(self._spaces) < threads:
             self._spaces.append(new_workspace(self._tables, self._blocks, texels))

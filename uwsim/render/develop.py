@@ -5,26 +5,26 @@ import math
 from uwsim.kernels import inline, kernel
 from uwsim.render.antialias import antialiased
 from uwsim.render.color import to_srgb
-from uwsim.render.glow import blur_line, glow_across, glow_between
+from uwsim.render.glow import blur_columns, glow_across, glow_between
 from uwsim.render.rays import BAND, LensTables
 from uwsim.render.simd.lanes import LANES, Vec, lane_index, parts, true_lanes, truncate, vec, where
 from uwsim.render.simd.maths import clamp, dot, scramble, unpack
 from uwsim.render.simd.memory import TILE, gather, load, store_rgb
 from uwsim.render.workspace import MARGIN, Picture, Shot, Workspace
 
-_MID_GREY = 0.24
+_MID_GREY = 0.3
 _MAX_GAIN = 16.0
 
 
 @kernel
 def meter(shot: Shot, work: Workspace) -> None:
     """The steps that need the whole picture: finish the glow, and choose the gain."""
-    rows, columns = work.glow.shape[:2]
-    for column in range(columns):
-        blur_line(work.glow, column, columns, rows, True)
+    blur_columns(work.glow)
     gain = shot.settings.exposure + 0.0
     if shot.settings.auto_exposure:
-        gain *= _MID_GREY / max(work.brightness.sum() / work.glow.size, _MID_GREY / _MAX_GAIN)
+        # The root mean square heeds bright patches, so a lamp's pool of light does not burn out.
+        level = math.sqrt(work.brightness.sum() / work.glow.size)
+        gain *= _MID_GREY / max(level, _MID_GREY / _MAX_GAIN)
     work.state[0].gain = gain
 
 
@@ -35,10 +35,10 @@ def _rippled(work: Workspace, pixel: int, color: Vec) -> Vec:
         return color
     source = where(codes < -1, MARGIN - 2 - codes, MARGIN)
     # What stands in front of the surface is no part of its mirror image.
-    moved = (codes < -1) & (gather(work.triangles, source) < -1)
+    moved = (codes < -1) & (gather(work.triangles, source, 1)[0] < -1)
     plane = work.color.shape[1]
-    red, green = gather(work.color, source), gather(work.color, source + plane)
-    return where(moved, vec(red, green, gather(work.color, source + 2 * plane)), color)
+    (red,), (green,) = gather(work.color, source, 1), gather(work.color, source + plane, 1)
+    return where(moved, vec(red, green, gather(work.color, source + 2 * plane, 1)[0]), color)
 
 
 @inline

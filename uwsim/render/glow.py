@@ -74,18 +74,36 @@ def haze_layers(light: Vec) -> Floats:
 
 
 @inline
-def blur_line(glow: np.ndarray, first: int, step: int, count: int, finish: bool) -> None:
-    """Blur a row or column of tiles. `finish` then sums the layers into lanes 0 to 2."""
-    keep, here = load(_KEEP, 0), first * LANES
-    running = load(glow, here)
-    for _ in range(count):
-        running = running * keep + load(glow, here) * (1.0 - keep)
-        store(glow, here, running)
-        here += step * LANES
-    for _ in range(count):
-        here -= step * LANES
-        running = running * keep + load(glow, here) * (1.0 - keep)
-        store(glow, here, add_quarters(running) if finish else running)
+def _blur(
+    glow: np.ndarray, first: int, along: tuple[int, int], across: tuple[int, int], finish: bool
+) -> None:
+    """Blur lines of tiles, side by side. `along` and `across` are each a step and a count."""
+    keep, step = load(_KEEP, 0), along[0] * LANES
+    for position in range(1, along[1]):
+        for line in range(across[1]):
+            here = (first + line * across[0]) * LANES + position * step
+            store(glow, here, mix(load(glow, here), load(glow, here - step), keep))
+    for position in range(along[1] - 1, -1, -1):
+        for line in range(across[1]):
+            here = (first + line * across[0]) * LANES + position * step
+            done = load(glow, here)
+            if position > 0:
+                store(glow, here - step, mix(load(glow, here - step), done, keep))
+            if finish:
+                store(glow, here, add_quarters(done))
+
+
+@inline
+def blur_rows(glow: np.ndarray, first_row: int, rows: int) -> None:
+    columns = glow.shape[1]
+    _blur(glow, first_row * columns, (1, columns), (columns, rows), False)
+
+
+@inline
+def blur_columns(glow: np.ndarray) -> None:
+    """The last step, which also sums the layers into lanes 0 to 2."""
+    rows, columns = glow.shape[:2]
+    _blur(glow, 0, (columns, rows), (1, columns), True)
 
 
 @inline

@@ -1,8 +1,9 @@
 """The light that leaves a surface: from the sun through the ripples, the sky, and lamps."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from uwsim.kernels import inline
+from uwsim.render.hits import Hit
 from uwsim.render.materials import Material
 from uwsim.render.shadows import sunlit
 from uwsim.render.simd.lanes import Floats, Vec, maximum, parts, splat, sqrt, true_lanes, where
@@ -10,9 +11,25 @@ from uwsim.render.simd.maths import clamp, dot, exp, exp_vec, mix, uniform
 from uwsim.render.waves import TEXELS_PER_WAVELENGTH, caustic_gain
 from uwsim.render.workspace import Shot, Workspace
 
-_UPWELLING = 0.3  # Light from below, as a share of all the light from above.
+_UPWELLING = 0.4  # Light from below, as a share of all the light from above.
 _SHADE = 0.35  # Share of the diffuse light that comes from near the sun, and so is shadowed too.
 _LAMP_RADIUS = 0.1  # m. It keeps the inverse square finite.
+
+
+class Sunlight(NamedTuple):
+    unshadowed: Floats
+    caustic_gain: Floats
+
+
+class Radiance(NamedTuple):
+    light: Vec
+    daylight: Vec  # The share of the surface's light that is left at this depth.
+
+
+@inline
+def daylight_at(optics: Any, height: Floats) -> Vec:
+    """The share of the surface's light that is left at a height in the world."""
+    return exp_vec(uniform(optics.depth_loss) * -maximum(optics.surface_height - height, 0.0))
 
 
 @inline
@@ -39,14 +56,21 @@ def ripple_contrast(optics: Any, footprint: Floats) -> Floats:
 
 
 @inline
-def _caustics(shot: Shot, point: Vec, depth: Floats, footprint: Floats) -> Floats:
-    optics = shot.optics
-    toward_sun = uniform(optics.toward_sun)
-    x, y, _ = parts(
-        (point + toward_sun * (depth * (1 / optics.toward_sun[2]))) * optics.wave_texels
-    )
+def sunlight(shot: Shot, work: Workspace, hit: Hit, normal: Vec, focal: float) -> Sunlight:
+    optics, toward_sun = shot.optics, uniform(shot.optics.toward_sun)
+    # The map is unsure where the sun only grazes a surface, so the shade has closed in by then.
+    lit = clamp(dot(normal, toward_sun) * 5.0 - 0.25, 0.0, 1.0)
+    if not true_lanes((lit > 0.0) & (hit.code >= 0)):
+        return Sunlight(lit, splat(1.0))
+    lit *= sunlit(work, hit.point, normal)
+    if optics.wave_focus == 0:
+        return Sunlight(lit, splat(1.0))
+    depth = maximum(optics.surface_height - parts(hit.point)[2], 0.0)
+    entry = hit.point + toward_sun * (depth * (1 / optics.toward_sun[2]))
+    x, y, _ = parts(entry * optics.wave_texels)
     gain = caustic_gain(shot.waves, shot.wave_frame, x, y, depth * optics.wave_focus)
-    return mix(1.0, gain, ripple_contrast(optics, footprint))
+    footprint = hit.length / (focal * sqrt(maximum(abs(dot(normal, hit.ray)), 0.02)))
+    return Sunlight(lit, mix(1.0, gain, ripple_contrast(optics, footprint)))
 
 
 @inline
@@ -59,37 +83,21 @@ def _reflected(material: Material, ray: Vec, toward_light: Vec) -> Vec:
 
 
 @inline
-def radiance(
-    shot: Shot,
-    work: Workspace,
-    material: Material,
-    point: Vec,
-    ray: Vec,
-    footprint: Floats,
-    daylight: Vec,
-) -> Vec:
-    """`daylight` is the share of the surface's light that is left at each point's depth."""
-    optics = shot.optics
-    depth = maximum(optics.surface_height - parts(point)[2], 0.0)
+def radiance(shot: Shot, hit: Hit, material: Material, sunshine: Sunlight) -> Radiance:
+    optics, height = shot.optics, parts(hit.point)[2]
+    depth, daylight = maximum(optics.surface_height - height, 0.0), daylight_at(optics, height)
     sun, sky, toward_sun = uniform(optics.sun), uniform(optics.sky), uniform(optics.toward_sun)
-    beam = exp(depth * -optics.sun_spread)
-    lit = sunlit(work, point, material.normal)
-    direct = beam * lit
-    if optics.wave_focus > 0 and true_lanes(direct > 0.002):
-        facing = maximum(abs(dot(material.normal, ray)), 0.02)
-        direct *= _caustics(shot, point, depth, footprint / sqrt(facing))
-
-    level_sun = sun * optics.toward_sun[2]
-    from_above = (sky + level_sun * (1.0 - beam)) * mix(1.0 - _SHADE, 1.0, lit)
-    up = 0.5 + 0.5 * parts(material.normal)[2]
-    diffuse = mix((sky + level_sun) * _UPWELLING, from_above, up)
-    light = material.albedo * diffuse + _reflected(material, ray, toward_sun) * sun * direct
+    beam, level_sun = exp(depth * -optics.sun_spread), sun * optics.toward_sun[2]
+    direct = sun * (beam * sunshine.unshadowed * sunshine.caustic_gain)
+    from_above = (sky + level_sun * (1.0 - beam)) * mix(1.0 - _SHADE, 1.0, sunshine.unshadowed)
+    diffuse = mix((sky + level_sun) * _UPWELLING, from_above, 0.5 + 0.5 * parts(material.normal)[2])
+    light = material.albedo * diffuse + _reflected(material, hit.ray, toward_sun) * direct
     light = light * daylight + material.albedo * material.emission
 
     for lamp in shot.lamps:
         if is_on(lamp):
-            share, toward_lamp, distance = lamp_light(lamp, point)
-            wet = where(depth > 0.0, distance, splat(0.0))
+            share, toward_lamp, distance = lamp_light(lamp, hit.point)
+            wet = where(depth > 0.0, distance, 0.0)
             arriving = uniform(lamp.color) * exp_vec(uniform(optics.wide_loss) * -wet) * share
-            light += _reflected(material, ray, toward_lamp) * arriving
-    return light
+            light += _reflected(material, hit.ray, toward_lamp) * arriving
+    return Radiance(light, daylight)

@@ -1,8 +1,12 @@
-"""From the triangles of a tile to each pixel's normal, colour and label."""
+"""From the triangles of a tile to each pixel's normal, colour and label.
+
+Most tiles hold a single triangle, so each triangle or instance takes a turn in all the lanes.
+"""
 
 from typing import NamedTuple
 
 from uwsim.kernels import inline
+from uwsim.render.hits import Hit
 from uwsim.render.library import CORNER_SIZE, PackedSurfaces
 from uwsim.render.raster import planes_of
 from uwsim.render.simd.lanes import (
@@ -24,6 +28,15 @@ from uwsim.render.textures import sample_texture
 from uwsim.render.workspace import Shot, Workspace
 
 
+class Fragment(NamedTuple):
+    """A surface's attributes, interpolated; see `library`."""
+
+    instance: Ints
+    normal: Vec
+    color: Vec
+    uv: Vec
+
+
 class Material(NamedTuple):
     normal: Vec  # World axes.
     albedo: Vec
@@ -34,65 +47,56 @@ class Material(NamedTuple):
 
 
 @inline
-def _interpolate(
-    library: PackedSurfaces, work: Workspace, codes: Ints, ray_in_camera: Vec
-) -> tuple[Ints, Vec, Vec, Vec]:
-    """Instance, normal, colour and uv. Most tiles hold one triangle, so each takes its turn."""
+def _blend(library: PackedSurfaces, start: int, weights: Vec) -> Vec:
+    a, b, c = parts(weights)
+    first = uniform(library.attributes, start, 1) * a
+    second = uniform(library.attributes, start + CORNER_SIZE, 1) * b
+    return first + second + uniform(library.attributes, start + 2 * CORNER_SIZE, 1) * c
+
+
+@inline
+def interpolate(library: PackedSurfaces, work: Workspace, codes: Ints, ray: Vec) -> Fragment:
+    """`ray` is in the camera's axes."""
     instance, normal, color, uv = splat(-1), vec(0, 0, 1), vec(0, 0, 0), vec(0, 0, 0)
-    waiting = true_lanes(codes >= 0)
+    summed, waiting = splat(1.0), true_lanes(codes >= 0)
     while waiting:
         code = lane(codes, first_lane(waiting))
         here, triangle = codes == code, code >> 1
         slot = work.slots[triangle >> 4]
         edges, _ = planes_of(work.planes, triangle)
-        a, b = dot(edges[0], ray_in_camera), dot(edges[1], ray_in_camera)
-        c = dot(edges[2], ray_in_camera)
-        scale = 1.0 / maximum(a + b + c, 1e-30)
-        a, b, c = a * scale, b * scale, c * scale
+        weights = vec(dot(edges[0], ray), dot(edges[1], ray), dot(edges[2], ray))
         start = (slot.block * LANES + (triangle & (LANES - 1))) * 3 * CORNER_SIZE
-
-        def blend(offset: int, a: Floats, b: Floats, c: Floats) -> Vec:
-            first = uniform(library.attributes, offset, 1) * a
-            second = uniform(library.attributes, offset + CORNER_SIZE, 1) * b
-            return first + second + uniform(library.attributes, offset + 2 * CORNER_SIZE, 1) * c
-
         instance = where(here, slot.instance, instance)
-        normal = where(here, blend(start, a, b, c), normal)
-        color = where(here, blend(start + 3, a, b, c), color)
-        uv = where(here, blend(start + 6, a, b, c), uv)
+        summed = where(here, dot(weights, vec(1, 1, 1)), summed)
+        normal = where(here, _blend(library, start, weights), normal)
+        color = where(here, _blend(library, start + 3, weights), color)
+        uv = where(here, _blend(library, start + 6, weights), uv)
         waiting &= ~true_lanes(here)
-    return instance, normal, color, uv
+    scale = 1.0 / maximum(summed, 1e-30)
+    return Fragment(instance, unit(normal * scale), color * scale, uv * scale)
 
 
 @inline
-def look_up_materials(
-    shot: Shot,
-    library: PackedSurfaces,
-    work: Workspace,
-    codes: Ints,
-    ray_in_camera: Vec,
-    ray: Vec,
-    footprint: Floats,
+def dress(
+    shot: Shot, library: PackedSurfaces, fragment: Fragment, hit: Hit, focal: float
 ) -> Material:
-    """`ray` is in world axes, and `footprint` is the width of a pixel at the hit, in metres."""
-    instances, normal, albedo, uv = _interpolate(library, work, codes, ray_in_camera)
-    normal = unit(normal)
+    normal, albedo = fragment.normal, fragment.color
     specular, exponent, emission, label = splat(0.0), splat(1.0), splat(0.0), splat(-1)
-    waiting = true_lanes(instances >= 0)
+    waiting = true_lanes(fragment.instance >= 0)
     while waiting:
-        index = lane(instances, first_lane(waiting))
-        here, instance = instances == index, shot.instances[index]
+        index = lane(fragment.instance, first_lane(waiting))
+        here, instance = fragment.instance == index, shot.instances[index]
         surface = library.surfaces[instance.surface]
-        turned = rotate(instance.rotation, normal)
-        facing = -dot(turned, ray)
+        turned = rotate(instance.rotation, fragment.normal)
+        facing = -dot(turned, hit.ray)
         if surface.two_sided:
             turned = where(facing < 0.0, -turned, turned)
-        color = albedo * uniform(instance.tint)
+        color = fragment.color * uniform(instance.tint)
         if surface.texture_start >= 0:
-            u, v, uv_scale = parts(uv)
+            u, v, uv_scale = parts(fragment.uv)
             # Between a slanted pixel's short and long sides, nearer the long: sharp, yet steady.
             slant = 0.7 * rough_log2(maximum(abs(facing), 0.02))
-            level = uv_scale + slant - rough_log2(footprint * (1 / instance.scale))
+            level = uv_scale + slant - rough_log2(hit.length * (1 / (focal * instance.scale)))
             start, top = surface.texture_start, surface.texture_level
             color *= sample_texture(library.texels, start, top, u, v, level, here)
         normal, albedo = where(here, turned, normal), where(here, color, albedo)

@@ -3,19 +3,16 @@
 from typing import Any
 
 from uwsim.kernels import inline
-from uwsim.render.lighting import is_on, lamp_light
-from uwsim.render.simd.lanes import Floats, Vec, lane_index, maximum, parts, sqrt, vec, where
-from uwsim.render.simd.maths import dot, exp_vec, uniform
+from uwsim.render.glow import blur_variance, glow_layers, haze_layers
+from uwsim.render.hits import Hit
+from uwsim.render.lighting import Radiance, is_on, lamp_light
+from uwsim.render.simd.lanes import Floats, Vec, lane_index, minimum, parts, splat, sqrt, vec, where
+from uwsim.render.simd.maths import clamp, dot, exp_vec, uniform
+from uwsim.render.sky import sky_radiance
 from uwsim.render.workspace import Shot
 
 _NEAR_FIELD = 0.4  # m. Half of the samples of lamp backscatter lie within this.
 _ASYMMETRY = 0.7  # Of the Henyey-Greenstein phase function, for lamps.
-
-
-@inline
-def daylight_at(optics: Any, height: Floats) -> Vec:
-    """The share of the surface's light that is left at a height in the world."""
-    return exp_vec(uniform(optics.depth_loss) * -maximum(optics.surface_height - height, 0.0))
 
 
 @inline
@@ -42,18 +39,42 @@ def through_water(
 
 
 @inline
-def lamp_backscatter(shot: Shot, ray: Vec, length: Floats) -> Vec:
+def _backscatter(shot: Shot, lamp: Any, ray: Vec, length: Floats) -> Vec:
     """One sample along each pixel's ray. A tile's sixteen cover the path, so use their mean."""
-    optics, light = shot.optics, vec(0, 0, 0)
     reach = length / (length + _NEAR_FIELD)
     stretch = 1.0 / (1.0 - reach * (((lane_index() * 7) & 15) + 0.5) * (1 / 16))
-    along = _NEAR_FIELD * (stretch - 1.0)
-    point = uniform(shot.position) + ray * along
-    for lamp in shot.lamps:
-        if is_on(lamp):
-            share, toward_lamp, distance = lamp_light(lamp, point)
-            spread = 1 + _ASYMMETRY**2 - 2 * _ASYMMETRY * dot(toward_lamp, ray)
-            phase = (1 - _ASYMMETRY**2) / 4 / (spread * sqrt(spread))
-            left = exp_vec(uniform(optics.wide_loss) * -(distance + along))
-            light += uniform(lamp.color) * left * (share * phase)
-    return light * uniform(optics.lamp_scatter) * (_NEAR_FIELD * reach * stretch * stretch)
+    along, step = _NEAR_FIELD * (stretch - 1.0), _NEAR_FIELD * reach * stretch * stretch
+    share, toward_lamp, distance = lamp_light(lamp, uniform(shot.position) + ray * along)
+    spread = 1 + _ASYMMETRY**2 - 2 * _ASYMMETRY * dot(toward_lamp, ray)
+    phase = (1 - _ASYMMETRY**2) / 4 / (spread * sqrt(spread))
+    left = exp_vec(uniform(shot.optics.wide_loss) * -(distance + along))
+    return uniform(lamp.color) * uniform(shot.optics.lamp_scatter) * left * (share * phase * step)
+
+
+@inline
+def to_camera(
+    shot: Shot, hit: Hit, lit: Radiance, camera_daylight: Vec, focal: float
+) -> tuple[Vec, Floats, Floats]:
+    """The light that arrives sharp, the tile's glow, and the luminance of both."""
+    optics, light, length = shot.optics, lit.light, hit.length
+    is_submerged, height = shot.position[2] < optics.surface_height, parts(hit.point)[2]
+    rise = height - shot.position[2]
+    if not is_submerged:
+        light = where(hit.code >= 0, light, sky_radiance(optics, hit.ray))
+        sunk = minimum(height - optics.surface_height, 0.0)
+        length, rise = length * (sunk / minimum(rise, -1e-9)), sunk
+
+    sharp, glow = light, splat(0.0)
+    if optics.wet:
+        transmission, veil = through_water(optics, length, rise, camera_daylight, lit.daylight)
+        variance, spread = blur_variance(length, focal)
+        scattered = transmission - exp_vec(uniform(optics.beam_loss) * -length)
+        # It is contrast against the water that blurs, so a dark shape's outline softens too.
+        blurred = (light - uniform(optics.veil) * lit.daylight) * (scattered * spread)
+        light = light * transmission + veil
+        sharp, glow = light - blurred, glow_layers(blurred, variance)
+        for lamp in shot.lamps:
+            if is_submerged and is_on(lamp):
+                haze = _backscatter(shot, lamp, hit.ray, length)
+                glow, light = glow + haze_layers(haze), light + haze
+    return sharp, glow, clamp(dot(light, vec(0.25, 0.6, 0.15)), 0.0, 2.0)

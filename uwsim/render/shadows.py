@@ -25,7 +25,7 @@ from uwsim.render.simd.lanes import (
     where,
 )
 from uwsim.render.simd.maths import VEC_SIZE, clamp, cross, dot, mix, uniform, unit, unrotate
-from uwsim.render.simd.memory import TILE, gather, load, peek, store
+from uwsim.render.simd.memory import TILE, gather, load, load_tile, store, store_tile
 from uwsim.render.triangles import (
     Corners,
     apply,
@@ -38,16 +38,24 @@ from uwsim.render.triangles import (
 )
 from uwsim.render.workspace import Shot, Workspace
 
-_BORDER = 6  # Texels round the casters, for snapping, whole tiles and the filter.
+_BORDER = 8  # Texels round the casters, for snapping, whole tiles and the filter.
 _NORMAL_OFFSET = 1.2  # Texels that a point is lifted by, so as not to shade itself.
+_HIGHEST = 0xFFFF
+_LEVELS_PER_TEXEL = 4
+_FINEST_TEXEL = 1 / 4096  # Of the shadow range, so that the levels span it twice each way.
+
+
+@inline
+def _level(height: Floats) -> Ints:
+    return truncate(clamp(height, 0.0, _HIGHEST))
 
 
 @inline
 def _set_axes(state: Any, toward_sun: Vec, texel: float) -> None:
     across = unit(cross(vec(0.0, 1.0, 0.0), toward_sun))
-    axes = across * (1 / texel), cross(toward_sun, across) * (1 / texel), toward_sun
+    axes = across, cross(toward_sun, across), toward_sun * _LEVELS_PER_TEXEL
     for column in range(3):
-        for row, value in enumerate(parts(axes[column])):
+        for row, value in enumerate(parts(axes[column] * (1 / texel))):
             state.shadow_axes[row, column] = lane(value, 0)
 
 
@@ -77,24 +85,26 @@ def _fit_map(shot: Shot, library: PackedSurfaces, state: Any, capacity: int) -> 
 
     # Texel sizes come in steps and the origin snaps to them, or edges would crawl.
     texel = 2 ** (math.floor(2 * math.log2(max(width * height / capacity, 1e-9))) / 4)
-    while (width / texel + 2 * _BORDER) * (height / texel + 2 * _BORDER) > capacity:
+    texel = max(texel, _FINEST_TEXEL * reach)
+    while (width / texel + 2 * _BORDER) * (height / texel + 2 * _BORDER) > capacity - 2 * LANES:
         texel *= 2**0.25
     _set_axes(state, toward_sun, texel)
     state.shadow_texel = texel
     for axis, (start, length) in enumerate(((left, width), (top, height))):
         state.shadow_origin[axis] = math.floor(start / texel) - 3
-        state.shadow_tiles[axis] = int(length / texel + 2 * _BORDER) // TILE
+        state.shadow_size[axis] = int(length / texel + 2 * _BORDER) // TILE * TILE
+    state.shadow_origin[2] = math.floor(lane(parts(focus)[2], 0) / texel) - _HIGHEST // 2
     return True
 
 
 @inline
 def _cast_block(
-    corners: Corners, two_sided: bool, tiles: np.ndarray, shadow: np.ndarray, scratch: np.ndarray
+    corners: Corners, two_sided: bool, size: np.ndarray, shadow: np.ndarray, scratch: np.ndarray
 ) -> None:
     (ax, ay, az), (bx, by, _), (cx, cy, _) = parts(corners[0]), parts(corners[1]), parts(corners[2])
     nx, ny, area = parts(cross(corners[1] - corners[0], corners[2] - corners[0]))
     box = bounds((ax, bx, cx), (ay, by, cy))
-    left, right, top, bottom, covers = tiles_of(box, tiles[0] * TILE, tiles[1] * TILE)
+    left, right, top, bottom, covers = tiles_of(box, size[0], size[1])
     lanes = true_lanes(covers & ((abs(area) if two_sided else area) > 1e-5))
     if not lanes:
         return
@@ -105,6 +115,7 @@ def _cast_block(
     planes = edge_plane(b, c) * sign, edge_plane(c, a) * sign, edge_plane(a, b) * sign, height
     for index, plane in enumerate(planes):
         store(scratch, index * VEC_SIZE, plane)
+    stride = size[0]
     while lanes:
         i = first_lane(lanes)
         row, column = lane(top, i) + 0, lane(left, i) + 0
@@ -113,10 +124,9 @@ def _cast_block(
             inside = dot(uniform(scratch, i, LANES), texel) >= 0.0
             inside &= dot(uniform(scratch, i + VEC_SIZE, LANES), texel) >= 0.0
             inside &= dot(uniform(scratch, i + 2 * VEC_SIZE, LANES), texel) >= 0.0
-            level = dot(uniform(scratch, i + 3 * VEC_SIZE, LANES), texel)
-            here = (row * peek(tiles, 0) + column) * LANES
-            highest = load(shadow, here)
-            store(shadow, here, where(inside & (level > highest), level, highest))
+            level = where(inside, _level(dot(uniform(scratch, i + 3 * VEC_SIZE, LANES), texel)), 0)
+            here = (row * stride + column) * TILE
+            store_tile(shadow, here, stride, maximum(level, load_tile(shadow, here, stride)))
             last = column == lane(right, i)
             row, column = (row + 1, lane(left, i) + 0) if last else (row, column + 1)
         lanes &= lanes - 1
@@ -125,15 +135,15 @@ def _cast_block(
 @kernel
 def cast_shadows(shot: Shot, library: PackedSurfaces, work: Workspace, scratch: np.ndarray) -> None:
     state = work.state[0]
-    tiles = state.shadow_tiles
-    tiles[0] = tiles[1] = 0
+    size = state.shadow_size
+    size[0] = size[1] = 0
     is_sunny = shot.optics.sun[0] + shot.optics.sun[1] + shot.optics.sun[2] > 0
     if not is_sunny or shot.settings.shadow_range == 0:
         return
     if not _fit_map(shot, library, state, len(work.shadow)):
         return
-    for tile in range(tiles[0] * tiles[1]):
-        store(work.shadow, tile * LANES, splat(-1e30))
+    for here in range(0, size[0] * size[1], LANES):
+        store(work.shadow, here, splat(0))
     for instance in shot.instances:
         if instance.surface >= 0 and instance.casts_shadow:
             surface = library.surfaces[instance.surface]
@@ -141,33 +151,32 @@ def cast_shadows(shot: Shot, library: PackedSurfaces, work: Workspace, scratch: 
             to_map = x, y, z, origin - uniform(state.shadow_origin)
             for block in range(surface.first_block, surface.first_block + surface.blocks):
                 corners = block_corners(library.corners, block, to_map)
-                _cast_block(corners, surface.two_sided, tiles, work.shadow, scratch)
+                _cast_block(corners, surface.two_sided, size, work.shadow, scratch)
+    _pair_rows(work.shadow, size[0], size[1])
 
 
 @inline
-def _offsets(index: Ints, per_tile: int, per_texel: int) -> tuple[Ints, Ints]:
-    """Of two neighbouring rows or columns in the tiled map."""
-    first = (index >> 2) * per_tile + (index & 3) * per_texel
-    return first, first + where((index & 3) == 3, per_tile - 3 * per_texel, splat(per_texel))
+def _pair_rows(shadow: np.ndarray, stride: int, rows: int) -> None:
+    """Put the texel below each into its upper half, so that a filter's four lie together."""
+    for here in range(0, stride * (rows - 1), LANES):
+        store(shadow, here, load(shadow, here) | load(shadow, here + stride) << 16)
 
 
 @inline
 def sunlit(work: Workspace, point: Vec, normal: Vec) -> Floats:
     """The share of the sun that reaches world points, filtered over four texels."""
     state = work.state[0]
-    columns, rows = state.shadow_tiles[0], state.shadow_tiles[1]
+    columns, rows = state.shadow_size[0], state.shadow_size[1]
     if columns == 0:
         return splat(1.0)
     lifted = point + normal * (_NORMAL_OFFSET * state.shadow_texel)
     x, y, height = parts(unrotate(state.shadow_axes, lifted) - uniform(state.shadow_origin))
-    on_x, on_y = clamp(x, 0.0, columns * TILE - 1.01), clamp(y, 0.0, rows * TILE - 1.01)
-    column, row = truncate(on_x), truncate(on_y)
-    x0, x1 = _offsets(column, LANES, 1)
-    y0, y1 = _offsets(row, columns * LANES, TILE)
+    on_x, on_y = clamp(x, 0.0, columns - 1.01), clamp(y, 0.0, rows - 1.01)
+    column, row, level = truncate(on_x), truncate(on_y), _level(height)
+    on_left, on_right = gather(work.shadow, row * columns + column, 2)
 
-    def lit(offset: Ints) -> Floats:
-        return where(gather(work.shadow, offset) > height, 0.0, splat(1.0))
+    def lit(shift: int) -> Floats:
+        left = where(((on_left >> shift) & _HIGHEST) > level, 0.0, splat(1.0))
+        return mix(left, where(((on_right >> shift) & _HIGHEST) > level, 0.0, 1.0), on_x - column)
 
-    upper = mix(lit(y0 + x0), lit(y0 + x1), on_x - column)
-    lower = mix(lit(y1 + x0), lit(y1 + x1), on_x - column)
-    return where((on_x == x) & (on_y == y), mix(upper, lower, on_y - row), 1.0)
+    return where((on_x == x) & (on_y == y), mix(lit(0), lit(16), on_y - row), 1.0)

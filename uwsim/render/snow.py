@@ -3,8 +3,7 @@
 from typing import Any
 
 from uwsim.kernels import inline, kernel
-from uwsim.render.lighting import is_on, lamp_light
-from uwsim.render.medium import daylight_at
+from uwsim.render.lighting import daylight_at, is_on, lamp_light
 from uwsim.render.rays import BAND, project
 from uwsim.render.simd.lanes import (
     LANES,

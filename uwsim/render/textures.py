@@ -1,4 +1,8 @@
-"""Mipmapped textures: squares of 10-bit square roots of linear light, smallest level first."""
+"""Mipmapped textures: squares of 10-bit square roots of linear light, smallest level first.
+
+Each texel is followed by the one below it, and each row by its first again, so that the four texels
+round any point lie together.
+"""
 
 import cv2
 import numpy as np
@@ -21,6 +25,7 @@ from uwsim.render.simd.memory import gather
 
 MAX_LEVEL = 11  # Larger images are reduced to 2048 pixels a side.
 _WHITE = 1023
+_CHANNEL_SHIFTS = np.array([1, 1 << 10, 1 << 20], np.int32)
 
 
 def top_level(image: np.ndarray) -> int:
@@ -34,24 +39,25 @@ def mipmaps(image: np.ndarray) -> np.ndarray:
     levels = []
     for level in range(top_level(image), -1, -1):
         linear = cv2.resize(linear, (1 << level, 1 << level), interpolation=cv2.INTER_AREA)
-        red, green, blue = (np.sqrt(linear) * _WHITE + 0.5).astype(np.int32).reshape(-1, 3).T
-        levels.append(red | green << 10 | blue << 20)
+        packed = (np.sqrt(linear) * _WHITE + 0.5).astype(np.int32) @ _CHANNEL_SHIFTS
+        packed = np.pad(packed, (0, 1), "wrap")
+        levels.append(np.dstack([packed[:-1], packed[1:]]).ravel())
     return np.concatenate(levels[::-1])
 
 
 @inline
 def _bilinear(texels: np.ndarray, start: int, level: Ints, u: Floats, v: Floats) -> Vec:
     side = splat(1) << level
-    # The levels below hold (side² - 1) / 3 texels: alternate bits.
-    first = start + (((side << level) - 1) & 0x55555555)
+    # The levels below hold (side² - 1) / 3 texels, which is alternate bits, and side - 1 repeats.
+    wrap = side - 1
+    first = (((side << level) - 1) & 0x55555555) + wrap
     x, y = u * side - 0.5, v * side - 0.5
     left, top = floor(x), floor(y)
-    column, row, wrap = truncate(left), truncate(top), side - 1
-    x0, x1 = column & wrap, (column + 1) & wrap
-    y0, y1 = first + ((row & wrap) << level), first + (((row + 1) & wrap) << level)
-    upper = mix(unpack(gather(texels, y0 + x0), 10), unpack(gather(texels, y0 + x1), 10), x - left)
-    lower = mix(unpack(gather(texels, y1 + x0), 10), unpack(gather(texels, y1 + x1), 10), x - left)
-    return mix(upper, lower, y - top)
+    row = truncate(top) & wrap
+    four = gather(texels, start + 2 * (first + (row << level) + row + (truncate(left) & wrap)), 4)
+    on_left = mix(unpack(four[0], 10), unpack(four[1], 10), y - top)
+    on_right = mix(unpack(four[2], 10), unpack(four[3], 10), y - top)
+    return mix(on_left, on_right, x - left)
 
 
 @inline

@@ -1,23 +1,14 @@
 """The water's surface from below: the sky in Snell's window, and a rippled mirror round it."""
 
-from typing import Any
-
 from uwsim.kernels import inline
-from uwsim.render.lighting import ripple_contrast
-from uwsim.render.simd.lanes import Floats, Vec, maximum, parts, sqrt, vec
-from uwsim.render.simd.maths import dot, exp, mix, uniform, unit
+from uwsim.render.hits import Hit
+from uwsim.render.lighting import Radiance, ripple_contrast
+from uwsim.render.medium import through_water
+from uwsim.render.simd.lanes import Floats, Vec, maximum, parts, sqrt, true_lanes, vec, where
+from uwsim.render.simd.maths import dot, mix, uniform, unit
+from uwsim.render.sky import sky_radiance
 from uwsim.render.waves import wave_slopes
 from uwsim.render.workspace import Shot
-
-
-@inline
-def sky_radiance(optics: Any, direction: Vec) -> Vec:
-    """A sky that pales toward the horizon, with a soft sun."""
-    sky = uniform(optics.sky) * mix(
-        vec(2.0, 2.0, 2.0), vec(0.9, 1.2, 1.7), abs(parts(direction)[2])
-    )
-    off_sun = dot(direction, uniform(optics.toward_sun_in_air)) - 1.0
-    return sky + uniform(optics.sun) * (12.0 * exp(off_sun * 150.0) + 0.5 * exp(off_sun * 6.0))
 
 
 @inline
@@ -30,20 +21,31 @@ def fresnel(index: float, cos_in_water: Floats) -> tuple[Floats, Floats]:
 
 
 @inline
-def underside(
-    shot: Shot, point: Vec, ray: Vec, footprint: Floats, mirror_image: Vec
-) -> tuple[Vec, Vec]:
-    """The light at points on the surface, and how far the ripples turn the mirrored ray."""
-    optics, index = shot.optics, shot.optics.refractive_index
+def reflect_in_surface(
+    shot: Shot, hit: Hit, lit: Radiance, focal: float
+) -> tuple[Hit, Radiance, Vec]:
+    """End the mirrored rays at the surface. Also returns how far the ripples turn each."""
+    optics, index, flip = shot.optics, shot.optics.refractive_index, vec(1.0, 1.0, -1.0)
+    mirrored, length = hit.direct_length < hit.length, hit.direct_length
+    ray = where(mirrored, hit.ray * flip, hit.ray)
+    point = uniform(shot.position) + ray * length
+    fall = parts(hit.point)[2] - optics.surface_height
+    left, veil = through_water(optics, hit.length - length, fall, vec(1, 1, 1), lit.daylight)
+    light = lit.light * left + veil
+
     x, y, _ = parts(point * optics.wave_texels)
     slope_x, slope_y = wave_slopes(shot.waves, shot.wave_frame, x, y)
-    slanted = footprint / sqrt(maximum(parts(ray)[2], 0.01))
-    steepness = optics.wave_slope * ripple_contrast(optics, slanted)
+    footprint = length / (focal * sqrt(maximum(parts(ray)[2], 0.01)))
+    steepness = optics.wave_slope * ripple_contrast(optics, footprint)
     normal = unit(vec(-slope_x * steepness, -slope_y * steepness, 1.0))
     cos_in_water = maximum(dot(ray, normal), 0.01)
-    reflectance, cos_in_air = fresnel(index, cos_in_water)
-    in_air = ray * index + normal * (cos_in_air - index * cos_in_water)
-    # Entering the water squeezes light into a narrower cone, so the sky looks n² brighter.
-    light = mix(sky_radiance(optics, in_air) * (index * index), mirror_image, reflectance)
-    mirrored_back = (ray - normal * (2.0 * cos_in_water)) * vec(1.0, 1.0, -1.0)
-    return light, mirrored_back - ray
+    if true_lanes(cos_in_water * cos_in_water > 1 - 1 / (index * index)):
+        reflectance, cos_in_air = fresnel(index, cos_in_water)
+        in_air = ray * index + normal * (cos_in_air - index * cos_in_water)
+        # Entering the water squeezes light into a narrower cone, so the sky looks n² brighter.
+        light = mix(sky_radiance(optics, in_air) * (index * index), light, reflectance)
+    return (
+        Hit(hit.code, point, ray, length, length),
+        Radiance(where(mirrored, light, lit.light), where(mirrored, 1.0, lit.daylight)),
+        (ray - normal * (2.0 * cos_in_water)) * flip - ray,
+    )

@@ -6,14 +6,15 @@ One table over time and focus serves every depth and sea state.
 """
 
 import functools
+import itertools
 
 import numpy as np
 
 from uwsim.io.atomic import atomic_path
 from uwsim.io.cache import cache_folder
 from uwsim.kernels import inline, kernel, source_digest
-from uwsim.render.simd.lanes import Floats, Ints, floor, minimum, truncate
-from uwsim.render.simd.maths import mix
+from uwsim.render.simd.lanes import Floats, Ints, floor, truncate
+from uwsim.render.simd.maths import clamp, mix
 from uwsim.render.simd.memory import gather
 
 SIDE = 128  # Texels along the square after which the ripples repeat.
@@ -23,10 +24,9 @@ PERIODS = 8  # Of the strongest ripples, after which time repeats.
 FRAMES_PER_PERIOD = 12
 FRAMES = PERIODS * FRAMES_PER_PERIOD
 
-_FOCUS_LEVELS = 8  # From none to endless, where the light is even again.
+_LAST_LEVEL = 7  # Levels of focus run from none to endless, where the light is even again.
 _MIDDLE_FOCUS = 1.2
-_LAYERS = _FOCUS_LEVELS + 2  # The slopes along x and y follow the gains.
-_GAIN_STEP = _SLOPE_STEP = 1 / 32
+_STEP = 1 / 32  # Of gain and of slope, in a byte.
 _RAYS_PER_TEXEL = 2
 
 
@@ -74,51 +74,57 @@ def _add_rays(shift_x: np.ndarray, shift_y: np.ndarray, gain: np.ndarray) -> Non
 
 @functools.cache
 def wave_table() -> np.ndarray:
-    """(frame, layer, y, x), each entry holding rows y and y + 1, so one read gets four texels."""
+    """(frame, layer, y, x) of four bytes: two maps, at rows y and y + 1. Each row wraps round.
+
+    A layer's maps are the gains at neighbouring levels of focus, or in the last the two slopes.
+    """
     path = cache_folder("waves") / f"{source_digest(__name__)}.npy"
     if not path.exists():
-        layers = np.array([_trace(frame) for frame in range(FRAMES)], np.uint16)
-        layers |= np.roll(layers, -1, axis=2) << 8
+        maps = np.array([_trace(frame) for frame in range(FRAMES)])
+        maps = np.pad(maps, [(0, 0), (0, 0), (0, 1), (0, 1), (0, 0)], "wrap")
         with atomic_path(path) as partial:
-            np.save(partial, np.concatenate([layers, layers[..., :1]], axis=-1))
+            np.save(partial, np.concatenate([maps[:, :, :-1], maps[:, :, 1:]], -1).view("<i4"))
     return np.asarray(np.load(path, mmap_mode="r"))
 
 
 def _trace(frame: int) -> np.ndarray:
     _, *slopes = ripples(frame, SIDE * _RAYS_PER_TEXEL)
-    layers = []
-    for level in range(_FOCUS_LEVELS - 1):
-        focus = _MIDDLE_FOCUS * level / (_FOCUS_LEVELS - 1 - level)
+    gains = []
+    for level in range(_LAST_LEVEL):
+        focus = _MIDDLE_FOCUS * level / (_LAST_LEVEL - level)
         reach = focus * TEXELS_PER_WAVELENGTH / (2 * np.pi)
         # Sharing each ray among four texels blurs about as much as the sun's disc does.
-        layers.append(light_gain(slopes[0] * reach, slopes[1] * reach, SIDE) / _GAIN_STEP)
-    layers.append(np.full((SIDE, SIDE), 1 / _GAIN_STEP))
-    layers += [slope[::_RAYS_PER_TEXEL, ::_RAYS_PER_TEXEL] / _SLOPE_STEP + 128 for slope in slopes]
+        gains.append(light_gain(slopes[0] * reach, slopes[1] * reach, SIDE) / _STEP)
+    gains.append(np.full((SIDE, SIDE), 1 / _STEP))
+    coarse = [slope[::_RAYS_PER_TEXEL, ::_RAYS_PER_TEXEL] / _STEP + 128 for slope in slopes]
+    layers = [np.dstack(pair) for pair in (*itertools.pairwise(gains), coarse)]
     return np.clip(np.round(layers), 0, 255).astype(np.uint8)
 
 
 @inline
-def _sample(table: np.ndarray, frame: int, layer: Ints, x: Floats, y: Floats) -> Floats:
+def _sample(
+    table: np.ndarray, frame: int, layer: Ints, x: Floats, y: Floats
+) -> tuple[Floats, Floats]:
     left, top = floor(x), floor(y)
-    row = (frame * _LAYERS + layer) * SIDE + (truncate(top) & (SIDE - 1))
-    four = gather(table, row * (SIDE + 1) + (truncate(left) & (SIDE - 1)))
-    on_left = mix(four & 255, (four >> 8) & 255, y - top)
-    on_right = mix((four >> 16) & 255, (four >> 24) & 255, y - top)
-    return mix(on_left, on_right, x - left)
+    row = (frame * (_LAST_LEVEL + 1) + layer) * SIDE + (truncate(top) & (SIDE - 1))
+    on_left, on_right = gather(table, row * (SIDE + 1) + (truncate(left) & (SIDE - 1)), 2)
+
+    def byte(shift: int) -> Floats:
+        return mix((on_left >> shift) & 255, (on_right >> shift) & 255, x - left)
+
+    return mix(byte(0), byte(16), y - top), mix(byte(8), byte(24), y - top)
 
 
 @inline
 def caustic_gain(table: np.ndarray, frame: int, x: Floats, y: Floats, focus: Floats) -> Floats:
     """Sunlight against flat water's, below the point (x, y) in texels."""
-    level = minimum((_FOCUS_LEVELS - 1) * focus / (focus + _MIDDLE_FOCUS), _FOCUS_LEVELS - 1.001)
-    lower = truncate(level)
-    gains = _sample(table, frame, lower, x, y), _sample(table, frame, lower + 1, x, y)
-    return mix(gains[0], gains[1], level - lower) * _GAIN_STEP
+    level = clamp(_LAST_LEVEL * focus / (focus + _MIDDLE_FOCUS), 0.0, _LAST_LEVEL - 0.001)
+    lower, upper = _sample(table, frame, truncate(level), x, y)
+    return mix(lower, upper, level - floor(level)) * _STEP
 
 
 @inline
 def wave_slopes(table: np.ndarray, frame: int, x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Slopes along x and y at a point in texels, for H k = 1."""
-    along_x = _sample(table, frame, _FOCUS_LEVELS, x, y)
-    along_y = _sample(table, frame, _FOCUS_LEVELS + 1, x, y)
-    return (along_x - 128) * _SLOPE_STEP, (along_y - 128) * _SLOPE_STEP
+    along_x, along_y = _sample(table, frame, _LAST_LEVEL, x, y)
+    return (along_x - 128) * _STEP, (along_y - 128) * _STEP

@@ -6,7 +6,7 @@ import numpy as np
 
 from uwsim.render.rays import BAND, LensTables
 from uwsim.render.simd.lanes import LANES
-from uwsim.render.simd.memory import TILE
+from uwsim.render.simd.memory import SHELF_ITEM, TILE
 
 MAX_FLAKES = 4096
 # Loads of a pixel's left or right neighbour reach past the ends of a picture.
@@ -34,10 +34,10 @@ STATE = np.dtype(
     [
         ("slots", "i8", 2),  # In use: for what is seen directly, and in the surface's mirror.
         ("flakes", "i8"),
-        ("shadow_axes", "f4", (3, 3)),  # World to map: texels across and along, metres sunward.
+        ("shadow_axes", "f4", (3, 3)),  # World to map: texels across and along, levels sunward.
         ("shadow_origin", "f4", 3),
         ("shadow_texel", "f4"),  # m.
-        ("shadow_tiles", "i8", 2),
+        ("shadow_size", "i8", 2),  # Columns and rows; 0 if there is no map.
         ("gain", "f4"),
     ],
     align=True,
@@ -51,12 +51,12 @@ class Workspace(NamedTuple):
     slots: np.ndarray  # Of SLOT: the first half direct, the second mirrored.
     planes: np.ndarray  # (slot, three edges and the inverse range, axis, lane)
     boxes: np.ndarray  # (slot, left, right, top and bottom in tiles, lane)
-    shadow: np.ndarray  # Tiles of the height toward the sun of the highest caster.
+    shadow: np.ndarray  # The level, toward the sun, of the highest caster over each texel.
     flakes: np.ndarray  # Of FLAKE.
     color: np.ndarray  # (3, pixels) of linear light, before the glow.
     triangles: np.ndarray  # (pixels,); see `raster` and `shading` for the codes.
     glow: np.ndarray  # (tile row, tile column, lane); see `glow`.
-    brightness: np.ndarray  # Summed over each band.
+    brightness: np.ndarray  # Squared luminance, summed over each band.
 
 
 class Band(NamedTuple):
@@ -64,6 +64,7 @@ class Band(NamedTuple):
 
     inverse_range: np.ndarray
     triangles: np.ndarray
+    shelves: np.ndarray  # (shelf, tile, SHELF_ITEM), for the passes over a square of tiles.
 
 
 class Shot(NamedTuple):
@@ -105,7 +106,7 @@ def new_workspace(lens: LensTables, blocks: int, shadow_texels: int) -> tuple[Wo
         slots=np.empty(2 * blocks, SLOT),
         planes=aligned((2 * blocks, 4, 3, LANES)),
         boxes=aligned((2 * blocks, 4, LANES), np.int32),
-        shadow=aligned((shadow_texels,)),
+        shadow=aligned((shadow_texels,), np.int32),
         flakes=np.empty(MAX_FLAKES, FLAKE),
         color=aligned((3, pixels)),
         triangles=aligned((pixels,), np.int32),
@@ -114,4 +115,4 @@ def new_workspace(lens: LensTables, blocks: int, shadow_texels: int) -> tuple[Wo
     )
     work.color[:] = 0  # The margins are read with a weight of 0, which would keep a NaN.
     band = (BAND // TILE, tile_columns, LANES)
-    return work, Band(aligned(band), aligned(band, np.int32))
+    return work, Band(aligned(band), aligned(band, np.int32), aligned((4, LANES, SHELF_ITEM)))

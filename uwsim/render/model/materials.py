@@ -18,7 +18,7 @@ _CUBE_FRAMES = np.array(
         [(1, 0, 0), (0, -1, 0), (0, 0, 1)],
         [(-1, 0, 0), (0, -1, 0), (0, 0, -1)],
     ]
-) @ np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)])
+)
 # A triangle takes one face of the cube, so each face's cell reaches into its neighbours.
 _CELL_REACH = 1.5
 _MAX_CELL = 512

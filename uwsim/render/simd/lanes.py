@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
@@ -11,12 +11,6 @@ from numba.core.typing import templates
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 LANES = 16
-
-# For annotations. A `Vec` is three `Floats`: a point, direction or colour in each lane.
-Floats: TypeAlias = Any
-Ints: TypeAlias = Any
-Mask: TypeAlias = Any
-Vec: TypeAlias = Any
 
 Emit: TypeAlias = Callable[..., ir.Value]
 
@@ -35,6 +29,12 @@ FLOATS = Lanes("Floats", types.float32, ir.FloatType())
 INTS = Lanes("Ints", types.int32, I32)
 MASK = Lanes("Mask", types.boolean, ir.IntType(1))
 VEC = Lanes("Vec", types.float32, ir.FloatType())
+
+# For annotations. A `Vec` is three `Floats`: a point, direction or colour in each lane.
+Floats: TypeAlias = Annotated[Any, FLOATS]
+Ints: TypeAlias = Annotated[Any, INTS]
+Mask: TypeAlias = Annotated[Any, MASK]
+Vec: TypeAlias = Annotated[Any, VEC]
 
 
 @register_model(Lanes)
