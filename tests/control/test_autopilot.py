@@ -45,7 +45,9 @@ def model():
 
 @pytest.fixture
 def sim(model):
-    sim = launch(model, fifish.HYDRO, fifish.THRUSTERS, Autopilot(forward_thrust=10, lateral_thrust=8))
+    sim = launch(
+        model, fifish.HYDRO, fifish.THRUSTERS, Autopilot(forward_thrust=10, lateral_thrust=8)
+    )
     sim.step(300)
     return sim
 
@@ -97,15 +99,18 @@ def test_carries_a_payload_in_the_claw(sim):
     assert np.abs(positions[-1, :, 2]).max() < 0.002
 
 
-def test_stays_upright_under_wild_sticks_at_full_thrust(model):
+def test_stays_upright_at_full_and_wild_sticks(model):
     sim = launch(model, fifish.HYDRO, fifish.THRUSTERS, Autopilot())
     sim.step(100)
+    assert np.abs(fly(sim, 8, (0, 1, 0, 0))[0][..., 1:] - [10, 0]).max() < 5
     for sticks in np.random.default_rng(1).choice([-1, 0, 1], (30, WORLDS, 4)):
         assert np.abs(fly(sim, 0.5, sticks)[0][..., 1:] - [10, 0]).max() < 15
 
 
 def test_dives_at_once_after_pushing_against_the_surface(model):
-    sim = launch(model, fifish.HYDRO, fifish.THRUSTERS, Autopilot(), water=Water(surface_height=0.3))
+    sim = launch(
+        model, fifish.HYDRO, fifish.THRUSTERS, Autopilot(), water=Water(surface_height=0.3)
+    )
     fly(sim, 10, (0, 0, 1, 0))
     angles, positions = fly(sim, 3, (0, 0, -1, 0))
     assert positions[-1, :, 2].max() < -0.4
@@ -113,7 +118,9 @@ def test_dives_at_once_after_pushing_against_the_surface(model):
 
 
 def test_replays_exactly_alone_and_from_a_saved_state(model):
-    batch, single = (launch(model, fifish.HYDRO, fifish.THRUSTERS, Autopilot(), w) for w in (range(WORLDS), [5]))
+    batch, single = (
+        launch(model, fifish.HYDRO, fifish.THRUSTERS, Autopilot(), w) for w in (range(WORLDS), [5])
+    )
     for each in (batch, single):
         fly(each, 1, (0.3, 0.5, -0.2, 0.1))
     saved = single.state.copy()

@@ -62,6 +62,14 @@ def test_plate_with_100_times_its_mass_sinks_as_at_a_fine_step(lone, record):
     assert np.linalg.norm(coarse - fine, axis=1).max() < 0.022
 
 
+def test_thin_disc_pushed_broadside_does_not_flutter(lone):
+    sim = Simulation(lone('type="cylinder" size=".1 .002"'), DEEP)
+    sim.qvel[0, 3] = 0.1
+    sim.step(300, {"body": [0, 0, 160, 0, 0, 0]})
+    assert np.linalg.norm(sim.qvel[0, :3]) == pytest.approx(3, rel=0.05)
+    assert np.abs(sim.qvel[0, 3:]).max() < 0.01
+
+
 def test_ten_grams_stop_as_quadratic_drag_says(lone, record):
     hydro = Hydro(1e-5, added_mass=NONE, linear_damping=NONE, quadratic_damping=[5, 5, 5, 0, 0, 0])
     sim = Simulation(lone('size=".0134" mass=".01"'), DEEP, {"body": hydro})
@@ -96,7 +104,6 @@ def test_tumbling_plate_without_drag_keeps_its_energy(lone, integrator):
     for _ in range(200):
         sim.step(10)
         ratios.append(energy() / start)
-    print(min(ratios), max(ratios), np.mean(ratios[-50:]))
     assert np.mean(ratios[-50:]) == pytest.approx(1, abs=0.05)
 
 
@@ -168,7 +175,6 @@ def arm_energies(build, timestep, drag, integrator="Euler"):
 
 def test_floating_arm_energy_error_shrinks_with_the_timestep(build):
     coarse, fine = (np.abs(arm_energies(build, h, drag=False) - 1).max() for h in (0.01, 0.001))
-    print(coarse, fine)
     assert coarse < 0.15
     assert fine < coarse / 5
     np.testing.assert_allclose(arm_energies(build, 0.005, False, "RK4"), 1, atol=1e-4)

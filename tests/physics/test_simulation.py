@@ -11,6 +11,8 @@ import gymnasium
 import mujoco
 import numpy as np
 import pytest
+import trimesh
+from PIL import Image
 
 from uwsim import Hydro, InputError, Simulation, Water
 from uwsim.physics.health import DivergenceWarning
@@ -124,6 +126,26 @@ def test_gymnasium_model_is_plain_mujoco_in_air_and_stable_in_water(path, tmp_pa
     assert np.abs(sim.qpos[0] - sim.qpos[1]).max() > 1e-3
 
 
+def test_model_with_asset_files_a_flex_and_a_plugin(tmp_path):
+    trimesh.creation.box((0.4, 0.4, 0.1)).export(tmp_path / "raft.stl")
+    Image.new("RGB", (4, 4), "red").save(tmp_path / "red.png")
+    (tmp_path / "scene.xml").write_text("""
+        <mujoco><extension><plugin plugin="mujoco.pid"/></extension>
+        <asset><mesh file="raft.stl"/><texture type="2d" file="red.png"/></asset>
+        <worldbody><body pos="0 0 1"><freejoint/><geom type="mesh" mesh="raft" mass="4"/></body>
+          <body pos="2 0 0"><joint name="j"/><geom size=".1"/></body>
+          <flexcomp name="net" count="3 3 1" spacing=".1 .1 .1" dim="2" pos="5 0 0">
+            <edge equality="true"/></flexcomp></worldbody>
+        <actuator><plugin plugin="mujoco.pid" joint="j"><config key="kp" value="1"/></plugin>
+        </actuator></mujoco>""")
+    model = mujoco.MjModel.from_xml_path(str(tmp_path / "scene.xml"))
+    sim = Simulation(model, Water(density=1000), num_worlds=2)
+    for _ in range(30):
+        sim.step(100)
+    np.testing.assert_allclose(sim.qpos[:, 2], 1.025, atol=1e-4)
+    np.testing.assert_array_equal(sim.model.tex_data, model.tex_data)
+
+
 def test_users_own_forces_add_to_wrenches_which_last_one_call(lone):
     sim = Simulation(lone('size=".1" mass="1"', option='gravity="0 0 0"'), hydro={"body": HEAVY})
     sim.qfrc_applied[0, 0], sim.xfrc_applied[0, 1, 0] = 1, 2
@@ -189,6 +211,13 @@ def test_diverged_world_is_reported_and_reset_alone(
     np.testing.assert_array_equal(sim.state, healthy.state)
     assert not sim.diverged.any()
     assert not list(tmp_path.iterdir()) and capfd.readouterr() == ("", "")
+
+
+def test_finite_blow_up_counts_as_divergence(lone):
+    sim = Simulation(lone('size=".1"'), "air", num_worlds=2, warn=False)
+    sim.qvel[:, 3] = [500, 5000]
+    sim.step()
+    assert sim.diverged.tolist() == [False, True]
 
 
 def test_mujoco_error_resets_its_world(lone, tmp_path, monkeypatch):

@@ -47,7 +47,8 @@ class Autopilot:
         pitch: Held, positive nose down, rad. Roll is held at zero.
         yaw_rate: At full stick, rad/s.
         climb_rate: At full stick, m/s.
-        forward_thrust: At full stick, level and along the heading, N. By default, all there is.
+        forward_thrust: At full stick, level and along the heading, N. By default, half of what
+            there is: near top speed, Munk moments can overpower the attitude hold.
         lateral_thrust: Likewise, across the heading.
         attitude_bandwidth: Of the roll, pitch and yaw rate loops, rad/s.
         depth_bandwidth: Of the climb rate loop, rad/s.
@@ -98,7 +99,7 @@ class Nominal:
 
 def tune(settings: Autopilot, nominal: Nominal, allocator: Allocator, step: float) -> np.ndarray:
     """The `AUTOPILOT` record for a vehicle that is simulated at this timestep."""
-    surge, sway = allocator.limits()[:2]
+    surge, sway = allocator.limits()[:2] / 2
     fastest = 0.3 / step  # A sampled loop rings beyond this.
     values = dataclasses.asdict(settings) | dataclasses.asdict(nominal)
     values |= {

@@ -8,8 +8,9 @@ from numba import types
 from uwsim.control.autopilot import fly
 from uwsim.kernels import callback, inline
 from uwsim.physics.current import flow_at
-from uwsim.physics.forces import RUNGE_KUTTA, apply_forces
-from uwsim.physics.midpoint import correct_to_midpoint, read_free_block
+from uwsim.physics.forces import apply_forces
+from uwsim.physics.inertia import RUNGE_KUTTA
+from uwsim.physics.midpoint import correct_to_midpoint, needs_midpoint, read_free_block
 from uwsim.physics.native import (
     CONTROL_SIGNATURE,
     Hooks,
@@ -18,7 +19,7 @@ from uwsim.physics.native import (
     factor_mass_matrix,
     floats,
     project_constraints,
-    stack_matrix,
+    stack_floats,
 )
 from uwsim.physics.records import AUTOPILOT_STATE, BODY, MARK, SCENE, THRUSTER, TREE, VEHICLE, WORLD
 from uwsim.physics.thrusters import spin_up, thrust_wrench
@@ -68,14 +69,15 @@ def _control(model: Any, data: Any) -> None:
         _drive(model, data, world, vehicle, bodies[vehicle.slot], is_new_step)
 
     flow = flow_at(world, data.time)
-    rigid, locked = stack_matrix(), stack_matrix()
+    rigid, locked = stack_floats(36), stack_floats(36)
+    jacobian = stack_floats(6 * scene.longest_chain)
     for tree in array_at(scene.trees, scene.tree_count, TREE):
-        free_dof = tree.free_dof if world.density > 0 and model.integrator != RUNGE_KUTTA else -1
+        free_dof = tree.free_dof if world.density > 0 and needs_midpoint(model, data, tree) else -1
         if free_dof >= 0:
             read_free_block(model, data, free_dof, rigid)
             read_free_block(model, data, free_dof, locked)
         for slot in range(tree.start, tree.stop):
-            apply_forces(model, data, world, bodies[slot], flow, free_dof, locked)
+            apply_forces(model, data, world, bodies[slot], flow, (free_dof, locked, jacobian))
         if free_dof >= 0:
             correct_to_midpoint(model, data, bodies[tree.start].id, tree, flow[0], rigid, locked)
 

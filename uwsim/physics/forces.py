@@ -11,6 +11,7 @@ import mujoco
 
 from uwsim.kernels import inline
 from uwsim.physics.immersion import immersion
+from uwsim.physics.inertia import Work, add_inertia, motion_at, steadying_inertia
 from uwsim.physics.native import floats, ints
 from uwsim.physics.vectors import (
     ZERO,
@@ -21,6 +22,7 @@ from uwsim.physics.vectors import (
     add6,
     compose,
     cross,
+    diagonal6,
     dot,
     dot6,
     motion_in,
@@ -32,25 +34,22 @@ from uwsim.physics.vectors import (
     scale6,
     spatial_at,
     sub,
+    thrice,
     times6,
     unrotate,
     vector_at,
     wrench_from,
 )
 
-RUNGE_KUTTA = mujoco.mjtIntegrator.mjINT_RK4.value
 _NO_GRAVITY = mujoco.mjtDisableBit.mjDSBL_GRAVITY.value
 _BOBBING_DAMPING_RATIO = 0.15  # Stands for the waves that a floating body makes.
 
 
 @inline
-def apply_forces(
-    model: Any, data: Any, world: Any, body: Any, flow: Spatial, free_dof: int, locked: Any
-) -> None:
+def apply_forces(model: Any, data: Any, world: Any, body: Any, flow: Spatial, work: Work) -> None:
     """Add the body's wrenches and the water's to the passive forces, and the added mass to M.
 
-    `flow` is the water's velocity and acceleration. If the tree has a free joint at `free_dof`, the
-    added mass that this joint feels is also added to the lower triangle of `locked`.
+    `flow` is the water's velocity and acceleration.
     """
     rotation = rotation_at(floats(data.xmat), 9 * body.id)
     position = vector_at(floats(data.xpos), 3 * body.id)
@@ -60,11 +59,11 @@ def apply_forces(
     wrench = wrench_from(rotation, origin, applied)
     if body.hydro.is_wet and world.density > 0:
         depth = world.surface_height - position[2]
-        water = _water(model, data, world, body, flow, rotation, origin, depth, free_dof, locked)
+        water = _water(model, data, world, body, flow, rotation, origin, depth, work)
         wrench = add6(wrench, 1.0, water)
     dof = body.last_dof
     while dof >= 0:
-        floats(data.qfrc_passive)[dof] += dot6(_motion_at(data.cdof, dof), wrench)
+        floats(data.qfrc_passive)[dof] += dot6(motion_at(data.cdof, dof), wrench)
         dof = ints(model.dof_parentid)[dof]
 
 
@@ -78,12 +77,11 @@ def _water(
     rotation: Rotation,
     body_origin: Vector,
     body_depth: float,
-    free_dof: int,
-    locked: Any,
+    work: Work,
 ) -> Spatial:
     """The water's wrench in the tree frame, less the part that goes into the mass matrix."""
     hydro, density, step = body.hydro, world.density, model.timestep
-    velocity = _motion_at(data.cvel, body.id)
+    velocity = motion_at(data.cvel, body.id)
     to_center = rotate(rotation, vector_at(hydro.center_of_buoyancy, 0))
     center, depth = add(body_origin, to_center), body_depth - to_center[2]
     wet, offset, wetting = immersion(hydro, rotation[2], depth)
@@ -124,23 +122,16 @@ def _water(
         newly_wet = wet - immersion(hydro, rotation[2], depth + step * climb)[0]
         resistance = add6(resistance, full_mass * newly_wet / step, momentum)
 
-    stiff = _steadying_inertia(model, body, mass, slope, relative[0])
-    _add_inertia(model, data, body, axes, origin, mass, stiff, free_dof, locked)
+    steadying = steadying_inertia(model, body, mass, slope, relative[0])
+    add_inertia(model, data, body, axes, origin, mass, steadying, work)
     return add6(buoyancy, -1.0, wrench_from(axes, origin, resistance))
-
-
-@inline
-def _motion_at(address: int, row: int) -> Spatial:
-    """MuJoCo stores the angular part first."""
-    angular, linear = spatial_at(floats(address), 6 * row)
-    return linear, angular
 
 
 @inline
 def _velocity_product(model: Any, data: Any, dof: int) -> Spatial:
     total = ZERO, ZERO
     while dof >= 0:
-        total = add6(total, floats(data.qvel)[dof], _motion_at(data.cdof_dot, dof))
+        total = add6(total, floats(data.qvel)[dof], motion_at(data.cdof_dot, dof))
         dof = ints(model.dof_parentid)[dof]
     return total
 
@@ -152,12 +143,12 @@ def _drag(hydro: Any, twist: Spatial, density: float, share: float) -> tuple[Spa
     v, w = twist
     if hydro.quadratic_damping_estimated:  # By the whole speed, so that a ball has no axes.
         speed, spin = density * math.sqrt(dot(v, v)), density * math.sqrt(dot(w, w))
-        speeds = _thrice(speed), _thrice(spin)
+        speeds = thrice(speed), thrice(spin)
     else:
         speeds = (abs(v[0]), abs(v[1]), abs(v[2])), (abs(w[0]), abs(w[1]), abs(w[2]))
     quadratic = scale6(share, multiply6(spatial_at(hydro.quadratic_damping, 0), speeds))
     drag = add6(multiply6(quadratic, twist), linear, times6(hydro.linear_damping, twist))
-    return drag, add6(scale6(2.0, quadratic), linear, _diagonal(hydro.linear_damping))
+    return drag, add6(scale6(2.0, quadratic), linear, diagonal6(hydro.linear_damping))
 
 
 @inline
@@ -169,85 +160,5 @@ def _with_bobbing(
     v, w = twist
     extra = scale(heave * dot(v, up), up), scale(tilt, sub(w, scale(dot(w, up), up)))
     upright = multiply(up, up)
-    extra_slope = scale(heave, upright), scale(tilt, sub(_thrice(1.0), upright))
+    extra_slope = scale(heave, upright), scale(tilt, sub(thrice(1.0), upright))
     return add6(drag, 1.0, extra), add6(slope, 1.0, extra_slope)
-
-
-@inline
-def _diagonal(matrix: Any) -> Spatial:
-    return (matrix[0], matrix[7], matrix[14]), (matrix[21], matrix[28], matrix[35])
-
-
-@inline
-def _steadying_inertia(
-    model: Any, body: Any, mass: float, slope: Spatial, velocity: Vector
-) -> Spatial:
-    """Extra inertia along each axis, which keeps the step stable however light the body."""
-    own_mass = floats(model.body_mass)[body.id]
-    own_inertia = min(vector_at(floats(model.body_inertia), 3 * body.id))
-    tree_mass = floats(model.body_subtreemass)[ints(model.body_rootid)[body.id]]
-    added, step = scale6(mass, _diagonal(body.hydro.added_mass)), model.timestep
-    masses, inertias = add(added[0], _thrice(own_mass)), add(added[1], _thrice(own_inertia))
-    mild = 0.0 if model.integrator == RUNGE_KUTTA else 0.5
-    moving = _implicit_drag(scale(step, slope[0]), masses, mild)
-    turning = _implicit_drag(scale(step, slope[1]), inertias, mild)
-
-    # Munk moments make a thin body flutter at speed. Slow that to a radian per step at most.
-    m, v = add(added[0], _thrice(tree_mass)), scale(step, velocity)
-    slowing = (
-        max(_flutter_stiffness(m[1], m[2], v[1], v[2]) - inertias[0], 0.0),
-        max(_flutter_stiffness(m[2], m[0], v[2], v[0]) - inertias[1], 0.0),
-        max(_flutter_stiffness(m[0], m[1], v[0], v[1]) - inertias[2], 0.0),
-    )
-    return moving, add(turning, slowing)
-
-
-@inline
-def _thrice(value: float) -> Vector:
-    return value, value, value
-
-
-@inline
-def _flutter_stiffness(mass_a: float, mass_b: float, speed_a: float, speed_b: float) -> float:
-    """Against turning in the plane of two axes, of a body that moves along them (Kirchhoff)."""
-    momentum_squared = (mass_a * speed_a) ** 2 + (mass_b * speed_b) ** 2
-    return abs(mass_a - mass_b) * momentum_squared / (mass_a * mass_b)
-
-
-@inline
-def _implicit_drag(damping: Vector, inertia: Vector, mild: float) -> Vector:
-    """`mild` of the damping where it is weak (a half is the trapezoid rule); all where stiff."""
-    x, y, z = damping
-    m = add(scale(6.0, inertia), _thrice(1e-30))
-    return (
-        x * (mild * m[0] + x) / (m[0] + x),
-        y * (mild * m[1] + y) / (m[1] + y),
-        z * (mild * m[2] + z) / (m[2] + z),
-    )
-
-
-@inline
-def _add_inertia(
-    model: Any,
-    data: Any,
-    body: Any,
-    axes: Rotation,
-    origin: Vector,
-    mass: float,
-    stiff: Spatial,
-    free_dof: int,
-    locked: Any,
-) -> None:
-    """M += Jᵀ (added mass + stiff) J. A row of M has a column for each ancestor, in order."""
-    dof = body.last_dof
-    while dof >= 0:
-        axis = motion_in(axes, origin, _motion_at(data.cdof, dof))
-        added = wrench_from(axes, origin, scale6(mass, times6(body.hydro.added_mass, axis)))
-        total = add6(added, 1.0, wrench_from(axes, origin, multiply6(stiff, axis)))
-        start = ints(model.M_rowadr)[dof]
-        for entry in range(start, start + ints(model.M_rownnz)[dof]):
-            other = _motion_at(data.cdof, ints(model.M_colind)[entry])
-            floats(data.M)[entry] += dot6(other, total)
-            if free_dof >= 0 and dof < free_dof + 6:
-                locked[6 * (dof - free_dof) + entry - start] += dot6(other, added)
-        dof = ints(model.dof_parentid)[dof]

@@ -11,29 +11,73 @@ from uwsim.kernels import kernel
 from uwsim.physics.native import leak
 
 _FIRST_FATAL = mujoco.mjtWarning.mjWARN_BADQPOS.value  # Those from here on are bad numbers.
-_LARGEST = mujoco.mjMAXVAL
+_LONGEST_STRIDE = (
+    20.0  # Metres or radians in one step. Drag can hold a blow-up below MuJoCo's limit.
+)
 
 
 class DivergenceWarning(RuntimeWarning):
     """Some worlds diverged, and were reset."""
 
 
+class Monitor:
+    """Finds the worlds of a batch that have diverged.
+
+    Attributes:
+        diverged: A mask, as of the last `check`.
+    """
+
+    def __init__(self, batch: Batch) -> None:
+        self.diverged = np.zeros(batch.nsim, bool)
+        self._batch = batch
+        self._limits = np.full(batch.nstate, mujoco.mjMAXVAL)
+        velocities = 1 + batch.model.nq + np.arange(batch.model.nv)  # After time and positions.
+        self._limits[velocities] = _LONGEST_STRIDE / batch.model.opt.timestep
+
+    def check(self, ids: np.ndarray) -> Warning | None:
+        """Look at these worlds after a call, and word what went wrong, if anything."""
+        batch = self._batch
+        if not _scan(ids, batch.state, self._limits, batch.warning, batch.status, self.diverged):
+            return None
+        broken = np.flatnonzero(self.diverged)
+        if broken.size:
+            listed = np.array2string(broken, threshold=8, separator=", ")
+            cause = self._cause(broken[0])
+            warning: Warning = DivergenceWarning(
+                f"worlds {listed} diverged and were reset: {cause}"
+            )
+        else:
+            world = ids[batch.warning[ids, :, 1].any(axis=1)][0]
+            warning = RuntimeWarning(f"world {world}: {self._cause(world)}")
+        batch.warning[ids] = 0
+        return warning
+
+    def _cause(self, world: int) -> str:
+        if self._batch.status[world]:
+            return self._batch.error(world)
+        for kind, (info, count) in reversed(list(enumerate(self._batch.warning[world]))):
+            if count:
+                return mujoco.mju_warningText(kind, info)
+        return "The state holds a NaN or a huge value."
+
+
 @kernel
-def find_trouble(
+def _scan(
     ids: np.ndarray,
     state: np.ndarray,
+    limits: np.ndarray,
     warning: np.ndarray,
     status: np.ndarray,
     diverged: np.ndarray,
 ) -> bool:
-    """Set `diverged` for these worlds, and tell whether any diverged or drew a warning."""
+    """Fill `diverged`, and tell whether any world diverged or drew a warning."""
     any_trouble = False
     for world in range(len(diverged)):
         diverged[world] = False
     for world in ids:
         is_bad = status[world] != 0
-        for column in range(state.shape[1]):
-            is_bad |= not abs(state[world, column]) <= _LARGEST
+        for column in range(len(limits)):
+            is_bad |= not abs(state[world, column]) <= limits[column]
         for kind in range(warning.shape[1]):
             if warning[world, kind, 1]:
                 any_trouble = True
@@ -41,16 +85,6 @@ def find_trouble(
         diverged[world] = is_bad
         any_trouble |= is_bad
     return any_trouble
-
-
-def describe_trouble(batch: Batch, world: int) -> str:
-    """MuJoCo's words for what went wrong in a world's last call."""
-    if batch.status[world]:
-        return batch.error(world)
-    for kind, (info, count) in reversed(list(enumerate(batch.warning[world]))):
-        if count:
-            return mujoco.mju_warningText(kind, info)
-    return "Its state holds a NaN or a huge value."
 
 
 _threaded: weakref.WeakSet[Batch] = weakref.WeakSet()

@@ -8,7 +8,8 @@ Twists here are the free joint's: linear in world axes, angular in body axes.
 from typing import Any
 
 from uwsim.kernels import inline
-from uwsim.physics.native import floats, ints, stack_matrix
+from uwsim.physics.inertia import RUNGE_KUTTA
+from uwsim.physics.native import floats, ints, stack_floats
 from uwsim.physics.vectors import (
     ZERO,
     Rotation,
@@ -26,10 +27,21 @@ from uwsim.physics.vectors import (
     sub,
     times6,
     unrotate,
+    vector_at,
 )
 
+_SLOWEST_TURN = 1e-4  # rad/s.
 _ITERATIONS = 6
 _TOLERANCE = 1e-8  # Of the squared change in a round, against the squared acceleration.
+
+
+@inline
+def needs_midpoint(model: Any, data: Any, tree: Any) -> bool:
+    """Not if the tree hardly turns, or turns too fast for the iteration to converge."""
+    if tree.free_dof < 0 or model.integrator == RUNGE_KUTTA:
+        return False
+    angular = vector_at(floats(data.qvel), tree.free_dof + 3)
+    return _SLOWEST_TURN**2 < dot(angular, angular) < 1 / model.timestep**2
 
 
 @inline
@@ -48,13 +60,11 @@ def correct_to_midpoint(
     """`rigid` is the dry block of the mass matrix; `locked` has the wet one's lower triangle."""
     dof, half_step = tree.free_dof, model.timestep / 2
     linear, angular = spatial_at(floats(data.qvel), dof)
-    if dot(angular, angular) * model.timestep**2 > 1:  # Too fast for the iteration to converge.
-        return
     twist, rotation = (sub(linear, current), angular), rotation_at(floats(data.xmat), 9 * root)
     for row in range(6):
         for column in range(row):
             locked[6 * column + row] = locked[6 * row + column]
-    factors = stack_matrix()
+    factors = stack_floats(36)
     read_free_block(model, data, dof, factors)
     _factor(factors)
 
@@ -103,7 +113,7 @@ def _factor(matrix: Any) -> None:
 
 @inline
 def _solve(factors: Any, force: Spatial) -> Spatial:
-    x = stack_matrix()
+    x = stack_floats(6)
     store(x, 0, force[0])
     store(x, 3, force[1])
     for row in range(6):

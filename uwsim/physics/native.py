@@ -13,13 +13,15 @@ from typing import Any
 import llvmlite.binding
 import mujoco
 import numba
+import numba.extending
 import numpy as np
 from llvmlite import ir
 from mujoco.introspect import ast_nodes, structs
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
+
+intrinsic: Any = numba.extending.intrinsic(prefer_literal=True)
 
 _SCALARS = {
     "int": "i4", "float": "f4", "mjtNum": "f8", "mjtSize": "i8", "mjtByte": "u1", "mjtBool": "u1",
@@ -126,13 +128,15 @@ def array_at(_: Any, address: Any, count: Any, dtype: Any) -> Any:
 
 
 @intrinsic
-def stack_matrix(_: Any) -> Any:
-    """Room for a flat 6 x 6 matrix, until the calling function returns."""
+def stack_floats(_: Any, count: Any) -> Any:
+    """Room until the calling function returns. Keep a count that varies out of loops."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return cgutils.alloca_once(builder, ir.DoubleType(), size=36)
+        if isinstance(count, types.IntegerLiteral):
+            return cgutils.alloca_once(builder, ir.DoubleType(), size=count.literal_value)
+        return builder.alloca(ir.DoubleType(), size=args[0])
 
-    return types.CPointer(types.float64)(), generate
+    return types.CPointer(types.float64)(count), generate
 
 
 def _pointer_cast(item: Any) -> Any:

@@ -101,6 +101,7 @@ VEHICLE = _record(
 SCENE = _record(
     is_stepping=int,
     has_dual_solver=int,
+    longest_chain=int,  # Of degrees of freedom, from the world to a body.
     body_count=int,
     trees=_ADDRESS,
     tree_count=int,

@@ -15,13 +15,7 @@ from uwsim.parallel import thread_budget
 from uwsim.physics.arguments import by_body, check_count, paired, per_world, world_ids
 from uwsim.physics.bodies import Bodies
 from uwsim.physics.callback import HOOKS
-from uwsim.physics.health import (
-    DivergenceWarning,
-    describe_trouble,
-    find_trouble,
-    make_batch,
-    orphaned,
-)
+from uwsim.physics.health import Monitor, make_batch, orphaned
 from uwsim.physics.hydro import Hydro
 from uwsim.physics.model import has_dual_solver, prepare_model
 from uwsim.physics.records import MARK, SCENE, VEHICLE, WORLD
@@ -107,7 +101,8 @@ class Simulation:
         self.batch = make_batch(self.model, num_worlds, min(threads, num_worlds))
         names = [name for name, value in vars(Simulation).items() if isinstance(value, property)]
         self._fields = {name: getattr(self.batch, name) for name in names}
-        self.diverged = np.zeros(num_worlds, bool)
+        self._monitor = Monitor(self.batch)
+        self.diverged = self._monitor.diverged
         self._all = np.arange(num_worlds)
         self._wrenches = self._bodies.table["wrench"]
         self._link_tables(first_userdata=model.nuserdata)
@@ -213,6 +208,7 @@ class Simulation:
         bodies, trees = self._bodies.table, self._bodies.trees
         scene = np.zeros(1, SCENE)
         scene["has_dual_solver"], scene["body_count"] = has_dual_solver(self.model), bodies.shape[1]
+        scene["longest_chain"] = self.model.M_rownnz.max(initial=0)
         scene["trees"], scene["tree_count"] = trees.ctypes.data, len(trees)
         scene["vehicles"], scene["vehicle_count"] = self._vehicles.ctypes.data, len(self._vehicles)
         self._is_stepping = scene["is_stepping"]  # This view also keeps the record alive.
@@ -249,7 +245,7 @@ class Simulation:
         return sticks[name]
 
     def _run(self, ids: np.ndarray | None, call: Callable[..., None], *args: int) -> None:
-        if orphaned and self.batch in orphaned:
+        if self.batch in orphaned:
             raise InputError("a Simulation's threads do not survive a fork; make it with threads=1")
         with HOOKS, contextlib.suppress(SimulationError):  # `_recover` reads the status.
             call(ids, *args)
@@ -259,20 +255,8 @@ class Simulation:
         self._run(ids, self.batch.reset)
 
     def _recover(self, ids: np.ndarray | None) -> None:
-        batch, ids = self.batch, self._all if ids is None else ids
-        if not find_trouble(ids, batch.state, batch.warning, batch.status, self.diverged):
-            return
-        broken = np.flatnonzero(self.diverged)
-        if broken.size:
-            kind: type[Warning] = DivergenceWarning
-            listed = np.array2string(broken, threshold=8, separator=", ")
-            message = (
-                f"worlds {listed} diverged and were reset: {describe_trouble(batch, broken[0])}"
-            )
-            self._restart(broken)
-        else:
-            world = ids[batch.warning[ids, :, 1].any(axis=1)][0]
-            kind, message = RuntimeWarning, f"world {world}: {describe_trouble(batch, world)}"
-        batch.warning[ids] = 0
-        if self.warn or not broken.size:
-            warnings.warn(message, kind, stacklevel=3)
+        warning = self._monitor.check(self._all if ids is None else ids)
+        if warning is not None:
+            self._restart(np.flatnonzero(self.diverged))
+            if self.warn or not self.diverged.any():
+                warnings.warn(warning, stacklevel=3)

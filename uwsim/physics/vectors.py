@@ -131,3 +131,13 @@ def wrench_from(axes: Rotation, origin: Vector, wrench: Spatial) -> Spatial:
     """A wrench given in the frame with these axes and this origin, seen from outside it."""
     force = rotate(axes, wrench[0])
     return force, add(rotate(axes, wrench[1]), cross(origin, force))
+
+
+@inline
+def diagonal6(matrix: Any) -> Spatial:
+    return (matrix[0], matrix[7], matrix[14]), (matrix[21], matrix[28], matrix[35])
+
+
+@inline
+def thrice(value: float) -> Vector:
+    return value, value, value
