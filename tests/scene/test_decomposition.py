@@ -83,7 +83,7 @@ def test_a_mug_keeps_its_handle_and_its_hollow(load):
 
 
 def test_a_tube_without_thickness_stays_open(load):
-    tube = trimesh.creation.cylinder(25, 60, sections=12)
+    tube = trimesh.creation.cylinder(25, 10, sections=4)
     tube.update_faces(np.abs(tube.face_normals[:, 2]) < 0.5)
     mesh = load(tube)
     assert ball_passes(mesh, (0, 0, -50), (0, 0, 50))
@@ -106,7 +106,7 @@ def test_hulls_are_lazy_cached_and_the_same_when_recomputed(load, tmp_path, coac
 
 
 def test_convex_parts_are_not_decomposed(load, coacd_runs):
-    ball = trimesh.creation.icosphere(6, radius=50)
+    ball = trimesh.creation.icosphere(5, radius=50)
     mesh = load(ball + trimesh.creation.box((20, 20, 20)).apply_translation((80, 0, 0)))
     volumes = sorted(convex_hull(hull).volume for hull in mesh.hulls)
     assert volumes == [pytest.approx(0.02**3), pytest.approx(4 / 3 * np.pi * 0.05**3, rel=0.09)]

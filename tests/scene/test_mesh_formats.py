@@ -18,6 +18,9 @@ from uwsim.scene.formats import part
 from uwsim.scene.formats.polygons import triangulate
 from uwsim.scene.topology import area_vectors
 
+# pycollada still uses np.matrix.
+pytestmark = pytest.mark.filterwarnings("ignore:the matrix subclass")
+
 SIDES = np.array([40.0, 20.0, 10.0])
 POINTS = np.array(list(itertools.product((0, 1), repeat=3))) * SIDES
 QUADS = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
@@ -341,6 +344,9 @@ def test_textures_are_the_right_way_up(load, tmp_path, name, data):
 
 def test_colours_are_kept(load):
     assert_red_above_blue(load("a.ply", FILES["little.ply"], units="mm"))
+    as_triangles = dae().replace(b"polylist", b"triangles").replace(b'count="6"', b'count="12"')
+    as_triangles = as_triangles.replace(words(QUADS).encode(), words(TRIANGLES).encode())
+    assert (albedo(load("a.dae", as_triangles)) == GREEN).all()
     for name in ("block.dae", "block.3mf"):
         assert (albedo(load(name, FILES[name])) == GREEN).all()
 
@@ -366,6 +372,12 @@ def test_a_missing_material_or_texture_is_reported_and_passed_over(load, tmp_pat
     (tmp_path / "m.mtl").write_text("newmtl a\nKd 0 1 0\nmap_Kd gone.png\n")
     with pytest.warns(UserWarning, match=r"'gone\.png' is missing"):
         assert (albedo(load("a.obj", text, units="mm")) == GREEN).all()
+
+
+def test_a_dae_with_a_broken_material_keeps_its_shape(load):
+    with pytest.warns(UserWarning, match="'#gone' is missing"):
+        mesh = load("a.dae", dae().replace(b'target="#m"', b'target="#gone"'))
+    assert mesh.volume == pytest.approx(8e-6)
 
 
 def test_instances_are_placed_and_mirrored(load):

@@ -20,17 +20,19 @@ from uwsim.scene.topology import drop_unused, sum_rows
 
 _FORMAT_VERSION = 1  # Raise it with any change that alters the hulls.
 _COACD_SETTINGS = {
-    "threshold": 0.07,  # Of half the longest side: the deepest hollow that a piece may bridge.
-    "preprocess_resolution": 50,
+    "preprocess_resolution": 40,
     "resolution": 1000,
-    "mcts_nodes": 20,  # With fewer planes to try, it shaves off hundreds of slivers.
-    "mcts_iterations": 60,
-    "mcts_max_depth": 1,
+    "mcts_nodes": 10,
+    "mcts_iterations": 30,
+    "mcts_max_depth": 2,  # Looking only one cut ahead, it slices a tube into hundreds of rings.
     "merge": False,  # Its own merging can take minutes; `merge_hulls` takes a second.
     "seed": 0,
 }
 _MAX_FACES = 20_000
+_MAX_SHELLS = 500  # Looked at one by one,
+_MAX_RUNS = 12  # and cut one by one.
 _CONVEX_FILL = 0.995  # A shell that fills this much of its hull is taken as convex.
+_MAX_HOLLOW = 0.035  # Of the longest side: the deepest that a piece may bridge.
 _COARSE_CELL = 1 / 100  # Of the longest side.
 _MIN_THICKNESS = 1e-3  # Of the longest side.
 MIN_THICKNESS_METERS = 5e-5  # MuJoCo refuses a hull under 1e-15 m³.
@@ -58,7 +60,7 @@ class LazyHulls(Sequence[np.ndarray]):
 
 def cached_hulls(boundary: Boundary, max_hulls: int) -> list[np.ndarray]:
     """The vertices of each convex piece, kept on disk by the shape and the settings."""
-    settings = max_hulls, _COACD_SETTINGS, importlib.metadata.version("coacd")
+    settings = max_hulls, _MAX_HOLLOW, _COACD_SETTINGS, importlib.metadata.version("coacd")
     digest = hashlib.sha256(repr(settings).encode() + pack(boundary.points, boundary.faces))
     path = cache_folder("hulls") / f"{digest.hexdigest()[:32]}.v{_FORMAT_VERSION}.npz"
     with contextlib.suppress(Exception):  # Damaged archives raise a dozen kinds of error.
@@ -66,48 +68,56 @@ def cached_hulls(boundary: Boundary, max_hulls: int) -> list[np.ndarray]:
         if count == len(hulls):
             return hulls
 
-    used, faces = drop_unused(boundary.points, boundary.faces)
-    points = boundary.points[used]
+    points = boundary.points[np.unique(boundary.faces)]
     size = np.ptp(points, axis=0).max()
-    pieces = _convex_shells(boundary, max_hulls, size) or _split(points, faces, max_hulls, size)
+    pieces = [points] if max_hulls == 1 else _convex_pieces(boundary, size)
     if not pieces:
         warnings.warn("convex decomposition failed, so contact uses one hull", stacklevel=1)
         return [small_hull(points, _MIN_THICKNESS * size)]
-    hulls = [small_hull(piece, _MIN_THICKNESS * size) for piece in pieces]
+    merged = merge_hulls([small_hull(piece, _MIN_THICKNESS * size) for piece in pieces], max_hulls)
+    hulls = [small_hull(piece, _MIN_THICKNESS * size) for piece in merged]
     with contextlib.suppress(OSError), atomic_path(path) as partial:  # The disk may be full.
         partial.write_bytes(pack(np.array(len(hulls)), *hulls))
     return hulls
 
 
-def _convex_shells(boundary: Boundary, max_hulls: int, size: float) -> list[np.ndarray]:
-    """The points of each shell, if few enough are wanted or all are convex; otherwise none."""
-    if max_hulls == 1:
-        return [boundary.points[np.unique(boundary.faces)]]
+def _convex_pieces(boundary: Boundary, size: float) -> list[np.ndarray]:
+    """The points of any number of convex pieces, or none if CoACD fails."""
     shells = np.unique(boundary.shell_of_face)
-    if boundary.has_mouths or len(shells) > max_hulls:
-        return []
-    pieces = []
+    if boundary.has_mouths or len(shells) > _MAX_SHELLS:
+        return _cut(boundary.points, boundary.faces, size)
+    pieces, concave = [], []
     for shell in shells:
         faces = boundary.faces[boundary.shell_of_face == shell]
-        used, faces = drop_unused(boundary.points, faces)
-        pieces.append(boundary.points[used])
-        points, faces = _coarsen(pieces[-1], faces, size)
-        if cone_volumes(points, faces).sum() < _CONVEX_FILL * convex_hull(points).volume:
-            return []
-    return pieces
+        used, own_faces = drop_unused(boundary.points, faces)
+        points, own_faces = _coarsen(boundary.points[used], own_faces, size)
+        is_speck = np.ptp(points, axis=0).max() < _MAX_HOLLOW * size
+        volume = cone_volumes(points, own_faces).sum()
+        if is_speck or len(points) < 4 or volume > _CONVEX_FILL * convex_hull(points).volume:
+            pieces.append(boundary.points[used])
+        else:
+            concave.append(faces)
+    # Shells that overlap would need remeshing together, which is slower and less exact.
+    groups = concave if len(concave) <= _MAX_RUNS else [np.concatenate(concave)]
+    cuts = [_cut(boundary.points, faces, size) for faces in groups]
+    return pieces + [piece for cut in cuts for piece in cut] if all(cuts) else []
 
 
-def _split(points: np.ndarray, faces: np.ndarray, max_hulls: int, size: float) -> list[np.ndarray]:
-    """CoACD's pieces, or none if it fails."""
-    shape = pack(*_coarsen(points, faces, size))
+def _cut(points: np.ndarray, faces: np.ndarray, size: float) -> list[np.ndarray]:
+    """CoACD's pieces of some faces of an object of this size, or none if it fails."""
+    used, faces = drop_unused(points, faces)
+    low, high = points[used].min(axis=0), points[used].max(axis=0)
+    shape = pack(*_coarsen(points[used], faces, size))
+    # CoACD measures in halves of the longest side of what it is given.
+    threshold = min(2 * _MAX_HOLLOW * size / (high - low).max(), 1.0)
     # "auto" cuts a sound mesh as it is, which is exact but can abort; "on" always remeshes.
     for mode in ("auto", "on"):
-        result, _ = run_native("coacd", shape, preprocess_mode=mode, **_COACD_SETTINGS)
+        result, _ = run_native(
+            "coacd", shape, threshold=threshold, preprocess_mode=mode, **_COACD_SETTINGS
+        )
         if result:
             # Remeshing swells the shape, which would hold it above the floor.
-            low, high = points.min(axis=0), points.max(axis=0)
-            pieces = [piece.clip(low, high) for piece in unpack(result) if len(piece)]
-            return merge_hulls([small_hull(p, _MIN_THICKNESS * size) for p in pieces], max_hulls)
+            return [piece.clip(low, high) for piece in unpack(result) if len(piece)]
     return []
 
 

@@ -93,5 +93,5 @@ def _tiled(image: np.ndarray, repeats: np.ndarray, side: int) -> np.ndarray:
     """Copies of an image, across and up, in a square with a gutter."""
     across, up = repeats.clip(max=_MAX_REPEATS).astype(int)
     tile = Image.fromarray(image).resize((math.ceil(side / across), math.ceil(side / up)))
-    square = Image.fromarray(np.tile(tile, (up, across, 1))).resize((side, side))
-    return np.pad(square, ((_GUTTER, _GUTTER), (_GUTTER, _GUTTER), (0, 0)), mode="edge")
+    square = Image.fromarray(np.tile(np.asarray(tile), (up, across, 1))).resize((side, side))
+    return np.pad(np.asarray(square), ((_GUTTER, _GUTTER), (_GUTTER, _GUTTER), (0, 0)), mode="edge")

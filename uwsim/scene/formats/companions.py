@@ -26,8 +26,7 @@ def find_companion(owner: Path, name: str) -> Path | None:
 
 def warn_unusable(owner: Path, name: str) -> None:
     warnings.warn(
-        f"{owner.name}: {name!r} is missing or unreadable, so plain colour is used; "
-        "put it beside the mesh",
+        f"{owner.name}: {name!r} is missing or unreadable, so a plain colour is used",
         stacklevel=1,
     )
 

@@ -9,8 +9,10 @@ from typing import Any
 
 import collada
 import numpy as np
+from lxml import etree
 
-from uwsim.scene.formats.companions import read_texture
+from uwsim.errors import InputError
+from uwsim.scene.formats.companions import read_texture, warn_unusable
 from uwsim.scene.formats.part import Model, Part, check_triangle_count, damaged, unindexed
 from uwsim.scene.formats.polygons import triangulate
 
@@ -19,11 +21,7 @@ def read(path: Path) -> Model:
     data = path.read_bytes()
     counts = re.findall(rb'<(?:triangles|polylist|polygons)\s[^>]*?count="(\d+)"', data)
     check_triangle_count(sum(map(int, counts)))
-    # Exporters often leave broken references to lights and images, which do no harm.
-    harmless = [collada.common.DaeBrokenRefError, collada.common.DaeUnsupportedError]
-    document = collada.Collada(io.BytesIO(data), ignore=harmless)
-    if len(document.geometries) < len(document.xmlnode.findall(".//{*}geometry/{*}mesh")):
-        raise damaged(f"a geometry is unreadable: {document.errors[0]}")
+    document = _open(path, data)
     primitives = [
         (primitive, np.asarray(geometry.matrix))
         for geometry in (document.scene.objects("geometry") if document.scene else ())
@@ -38,6 +36,27 @@ def read(path: Path) -> Model:
         meters_per_unit=1.0 if unit is None else float(unit.get("meter", "1").replace(",", ".")),
         up=document.assetInfo.upaxis[0].lower(),
     )
+
+
+def _open(path: Path, data: bytes) -> Any:
+    """The document with all its shapes: pycollada drops any that has a broken reference."""
+    # Exporters often leave broken references to lights and images, which do no harm.
+    harmless = [collada.common.DaeBrokenRefError, collada.common.DaeUnsupportedError]
+    document = collada.Collada(io.BytesIO(data), ignore=harmless)
+    root = document.xmlnode
+    if root.find(".//{*}instance_controller") is not None:
+        raise InputError("it is rigged for animation; export it as a static mesh")
+    for link in root.iterfind(".//{*}instance_geometry"):
+        if link.get("url")[1:] not in document.geometries:
+            raise damaged(f"geometry {link.get('url')!r} is unreadable: {document.errors[0]}")
+    links = root.findall(".//{*}instance_material")
+    broken = [link for link in links if link.get("target")[1:] not in document.materials]
+    for link in broken:
+        warn_unusable(path, link.get("target"))
+        link.getparent().remove(link)
+    if broken:
+        return collada.Collada(io.BytesIO(etree.tostring(root)), ignore=harmless)
+    return document
 
 
 def _part(bound: Any, texture_named: Callable[[str], np.ndarray | None]) -> Part:

@@ -44,7 +44,7 @@ def read(path: Path) -> Model:
         raise damaged("it has no whole PLY header")
     header = data[: end.start()].decode(errors="replace")
     elements = _read_elements(header, data[end.end() :])
-    vertex, face = elements["vertex"], elements.get("face", {})
+    vertex, face = elements.get("vertex", {}), elements.get("face", {})
     name = "vertex_index" if "vertex_index" in face else "vertex_indices"
     if name not in face:
         return Model([])
@@ -101,9 +101,9 @@ def _read_elements(header: str, body: bytes) -> dict[str, _Element]:
         match line.split():
             case ["format", name, *_]:
                 encoding = name
-            case ["element", name, count]:
-                layout.append((name, int(count), []))
-                check_triangle_count(int(count) if name == "face" else 0)
+            case ["element", name, number]:
+                layout.append((name, int(number), []))
+                check_triangle_count(int(number) if name == "face" else 0)
             case ["property", "list", length, item, name]:
                 layout[-1][2].append(_Property(name, _dtype(item), _dtype(length)))
             case ["property", item, name]:

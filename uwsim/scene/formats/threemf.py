@@ -92,7 +92,7 @@ class _Package:
         entries[entries[:, 0] < 0] = int(item.get("pindex", 0))
         entries = np.where(entries < 0, entries[:, :1], entries)
         for number in np.unique(groups):
-            group = document.resources.get(str(number))
+            group: Any = document.resources.get(str(number))
             chosen, entry = faces[groups == number], entries[groups == number].ravel()
             kind = None if group is None else etree.QName(group).localname
             if kind in ("basematerials", "colorgroup"):
