@@ -48,7 +48,8 @@ def add_looks(spec: mujoco.MjSpec, place: Place, bodies: dict[str, Surface]) -> 
         add_surface(spec, spec.body(name), surface)
     for name, mount in fifish.CAMERAS.items():
         right, down, _ = mount.camera_to_body.T
-        fovy = np.degrees(mount.field_of_view)
+        top_ray = mount.lens.rays(np.array([mount.lens.cx, -0.5]))
+        fovy = 2 * np.degrees(np.arccos(top_ray[2]))
         spec.body(fifish.BODY).add_camera(
             name=name, pos=mount.position, xyaxes=[*right, *-down], fovy=fovy
         )
@@ -67,7 +68,9 @@ def scene_model(place: Place, seed: int = 0) -> mujoco.MjModel:
     surfaces = {}
     for index, kind in enumerate((OBJECT_NAMES * 2)[:9]):
         mesh, name = make_object(kind, seed + index), f"object{index}"
-        x, y = (0.2 + 0.35 * (index // 3), 0.3 * (index % 3 - 1)) + random.uniform(-0.08, 0.08, 2)
+        x, y = random.uniform(-0.08, 0.08, 2) + np.array(
+            [0.2 + 0.35 * (index // 3), 0.3 * (index % 3 - 1)]
+        )
         turn = random.uniform(0, 360)
         body = spec.worldbody.add_body(
             name=name, pos=[x, y, mesh.extents[2] / 2], euler=[0, 0, turn]

@@ -4,8 +4,17 @@ import importlib
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
+import gymnasium
+
 # Run from a checkout, this folder hides the installed package and its mapped subpackages.
 __path__ = pkgutil.extend_path(__path__, __name__)
+
+gymnasium.register(
+    "uwsim/ROVGrasp-v0",
+    entry_point="uwsim.envs.rov_grasp:RovGraspEnv",
+    vector_entry_point="uwsim.envs.rov_grasp:RovGraspVectorEnv",
+    max_episode_steps=450,  # The paper's episodes last about 45 s.
+)
 
 # Loaded on first use, so that `import uwsim` does not pay for Numba, MuJoCo or trimesh.
 _MODULE_OF = {

@@ -4,10 +4,12 @@ import csv
 import dataclasses
 import functools
 import math
+from collections.abc import Mapping
 from typing import Any
 
 from uwsim.assets import ASSETS
 from uwsim.errors import check_choice, check_field
+from uwsim.settings import updated
 
 Triple = tuple[float, float, float]
 
@@ -69,9 +71,15 @@ class Water:
     def preset(cls, name: str, **overrides: Any) -> "Water":
         """Water by name: "air", "pool" or a Jerlov type, "I" to "9C", with any field replaced."""
         check_choice("water preset", name, PRESETS)
-        for field in overrides:
-            check_choice("Water field", field, (f.name for f in dataclasses.fields(cls)))
-        return cls(**_preset_fields(name) | overrides)
+        return updated(cls(**_preset_fields(name)), overrides, "Water")
+
+    def updated(self, changes: "Water | str | Mapping[str, Any]") -> "Water":
+        """Other water: itself, a preset's name, or changed fields, among them perhaps "preset"."""
+        if not isinstance(changes, Mapping):
+            return as_water(changes)
+        fields = dict(changes)
+        base = Water.preset(fields.pop("preset")) if "preset" in fields else self
+        return updated(base, fields, "water")
 
     @property
     def is_air(self) -> bool:

@@ -103,11 +103,10 @@ def test_camera_sees_fingertips_low_and_the_floor_ahead(rov, name):
     floor = np.array([(0.19 + ahead, 0, -0.25) for ahead in (0.3, 1, 2)]) @ IN_FLIGHT
     targets = np.vstack([tips, floor])
 
-    x, y, z = ((targets - eye) @ mount.camera_to_body).T
-    half_width = z * np.tan(mount.field_of_view / 2)
-    assert (np.abs(x) < half_width).all()
-    assert (np.abs(y) < 0.75 * half_width).all()
-    assert (y[:2] > 0.25 * half_width[:2]).all()
+    square = mount.lens.cropped_to(200, 200)
+    x, y = (square.project((targets - eye) @ mount.camera_to_body) - 99.5).T
+    assert (np.abs([x, y]) < 100).all()
+    assert (y[:2] > 33).all()
     assert x[0] < 0 < x[1]
     hull = drawn(data, "rov")
     assert not any(is_hidden(hull, eye, target) for target in targets)

@@ -76,6 +76,15 @@ class Lens:
             self, width=width, height=height, fx=self.fx * sx, fy=self.fy * sy, cx=cx, cy=cy
         )
 
+    def cropped_to(self, width: int, height: int) -> "Lens":
+        """The lens of this image cut to another shape about its middle, then scaled to fit."""
+        scale = max(width / self.width, height / self.height)
+        cx = (self.cx - (self.width - 1) / 2) * scale + (width - 1) / 2
+        cy = (self.cy - (self.height - 1) / 2) * scale + (height - 1) / 2
+        return dataclasses.replace(
+            self, width=width, height=height, fx=self.fx * scale, fy=self.fy * scale, cx=cx, cy=cy
+        )
+
     def project(self, points_in_camera: np.ndarray) -> np.ndarray:
         """Pixels (..., 2) of points (..., 3). NaN where no light from the point can enter."""
         x, y, z = np.moveaxis(np.asarray(points_in_camera, float), -1, 0)

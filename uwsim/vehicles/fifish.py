@@ -3,12 +3,13 @@
 The body frame is forward-left-up, with its origin at the centre of the hull's bounding box.
 """
 
-import dataclasses
 import math
 
 import mujoco
 import numpy as np
 
+from uwsim.cameras.lens import Lens
+from uwsim.cameras.mount import CameraMount
 from uwsim.physics.hydro import Hydro
 from uwsim.physics.thrusters import ThrustCurve, Thruster
 from uwsim.scene.shapes import rotation
@@ -84,30 +85,13 @@ CLAW_TO_BODY = rotation("y", -FLIGHT_PITCH)
 ARM_ENDS = np.array([(0.02, 0, -0.078), GRASP_POSITION + CLAW_TO_BODY @ claw.GEARBOX_BACK])
 ARM_RADIUS = 0.015
 
-
-@dataclasses.dataclass(frozen=True)
-class CameraMount:
-    """A camera that looks forward from the body.
-
-    Attributes:
-        position: In the body frame, m.
-        tilt: Down from the body's x axis, rad.
-        field_of_view: Across the picture's width, in water, rad.
-    """
-
-    position: tuple[float, float, float]
-    tilt: float
-    field_of_view: float
-
-    @property
-    def camera_to_body(self) -> np.ndarray:
-        """(3, 3); its columns are OpenCV's right, down and forward axes in the body frame."""
-        return rotation("y", self.tilt) @ np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])
-
-
 CAMERAS = {
-    "front": CameraMount((0.192, 0.0, 0.0), 0.0, FRONT_FIELD_OF_VIEW),
-    "top": CameraMount((0.165, 0.0, 0.100), math.radians(12), math.radians(120)),
+    "front": CameraMount((0.192, 0.0, 0.0), 0.0, Lens.from_fov(640, 480, FRONT_FIELD_OF_VIEW)),
+    "top": CameraMount(
+        (0.165, 0.0, 0.100),
+        math.radians(12),
+        Lens.from_fov(640, 480, math.radians(120), fisheye=True),
+    ),
 }
 
 

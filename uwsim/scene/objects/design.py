@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,11 +9,11 @@ import numpy as np
 from uwsim.scene import shapes
 from uwsim.scene.mass import mass_properties
 from uwsim.scene.mesh import Mesh
+from uwsim.scene.resting import on_four_feet
 from uwsim.scene.surface import Surface
 
 MAX_HULL_VERTICES = 32
 _ON_FLOOR = 1e-9
-_FOOT_HEIGHT = 0.002
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,7 +54,7 @@ def finish(name: str, design: Design) -> Mesh:
     return Mesh(
         name=name,
         surface=shapes.placed(surface, -center, np.diag(scale)),
-        hulls=tuple(_on_four_feet(hull) * scale - center for hull in design.hulls),
+        hulls=tuple(on_four_feet(hull) * scale - center for hull in design.hulls),
         mass=float(masses.sum()),
         volume=float(volumes.sum()),
         center_of_mass=center_of_mass,
@@ -82,26 +81,6 @@ def hull_around(*parts: Surface) -> np.ndarray:
         chosen.append(outermost[best])
         shortfall = np.minimum(shortfall, lack[best])
     return np.array(chosen)
-
-
-def _on_four_feet(hull: np.ndarray) -> np.ndarray:
-    """Lift all of a flat underside but its widest four corners.
-
-    MuJoCo rests a face on four of its corners. Given more, it chooses anew at each step, and the
-    object rocks and creeps for ever.
-    """
-    sole = np.flatnonzero(hull[:, 2] < _ON_FLOOR)
-    if len(sole) <= 4:
-        return hull
-    plan = hull[:, 0] + 1j * hull[:, 1]
-    in_order = sole[np.angle(plan[sole] - plan[sole].mean()).argsort()]
-    quads = np.array(list(itertools.combinations(in_order.tolist(), 4)))
-    a, b, c, d = plan[quads.T]
-    feet = quads[((c - a).conj() * (d - b)).imag.argmax()]
-    lifted = hull.copy()
-    lifted[:, 2] = np.maximum(hull[:, 2], _FOOT_HEIGHT)
-    lifted[feet, 2] = 0
-    return lifted
 
 
 @functools.cache

@@ -1,0 +1,99 @@
+"""The water, light and vehicle of one episode."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from uwsim.errors import check_numbers
+from uwsim.render.lights import Daylight
+from uwsim.scene.wallpapers import Wallpaper
+from uwsim.settings import field_names, updated
+from uwsim.site import MAX_LATENCY, Rov, Site, as_wallpaper, check_water_level
+from uwsim.vehicles import claw, fifish
+from uwsim.water import Water
+
+_ROV_OPTIONS = [name for name in field_names(Rov) if name != "autopilot"]
+OPTIONS = ("water", "daylight", "background", "thruster_gains", *_ROV_OPTIONS)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Conditions:
+    water: Water
+    daylight: Daylight
+    background: Wallpaper
+    rov: Rov
+    thruster_gains: np.ndarray  # One for each thruster, on top of `rov.thrust`.
+    seed: int  # For gusts, marine snow and camera noise.
+
+
+def read_options(site: Site, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the reset options that fix conditions. Mappings change the site's own values."""
+    fixed = {key: options[key] for key in OPTIONS if key in options}
+    if "water" in fixed:
+        check_water_level(site, fixed["water"])
+        fixed["water"] = site.filled_with(site.water.updated(fixed["water"]))
+    if "daylight" in fixed:
+        fixed["daylight"] = updated(site.daylight, fixed["daylight"], "daylight")
+    if "background" in fixed:
+        fixed["background"] = as_wallpaper(fixed["background"])
+        dataclasses.replace(site, background=fixed["background"])
+    if "thruster_gains" in fixed:
+        shape = (len(fifish.THRUSTERS),)
+        fixed["thruster_gains"] = check_numbers("thruster_gains", fixed["thruster_gains"], shape, 0)
+    return fixed
+
+
+def draw_conditions(
+    site: Site, random: np.random.Generator, fixed: Mapping[str, Any]
+) -> Conditions:
+    """Everything is drawn even if it is fixed, so fixing one thing leaves the rest as it was."""
+    ranges, water, daylight, rov = site.randomize, site.water, site.daylight, site.rov
+    shares = iter(random.random(32).tolist())
+
+    def draw(bounds: tuple[float, float]) -> float:
+        return bounds[0] + next(shares) * (bounds[1] - bounds[0])
+
+    speed, direction = draw(ranges.current), draw((0, 2 * math.pi))
+    absorption = np.multiply(water.absorption, draw(ranges.optics))
+    drawn = {
+        "water": dataclasses.replace(
+            water,
+            absorption=absorption,
+            # Daylight fades mostly by absorption, so the two move together.
+            diffuse_attenuation=(water.diffuse_attenuation + absorption - water.absorption).clip(0),
+            scattering=np.multiply(water.scattering, draw(ranges.optics)),
+            turbidity=water.turbidity + draw(ranges.turbidity),
+            wave_height=water.wave_height * draw(ranges.ripples),
+            wavelength=max(water.wavelength * draw(ranges.ripples), 0.01),
+            current=np.add(
+                water.current, [speed * math.cos(direction), speed * math.sin(direction), 0]
+            ),
+            gust_speed=water.gust_speed + draw(ranges.gusts),
+        ),
+        "daylight": dataclasses.replace(
+            daylight,
+            sun=daylight.sun * draw(ranges.light),
+            sky=daylight.sky * draw(ranges.light),
+            sun_elevation=_clip(
+                daylight.sun_elevation + draw(ranges.sun_elevation), 0.01, math.pi / 2
+            ),
+            sun_azimuth=daylight.sun_azimuth + draw(ranges.sun_azimuth),
+        ),
+        "background": site.background[int(draw((0, len(site.background))))],
+        "thruster_gains": np.array([draw(ranges.thrust) for _ in fifish.THRUSTERS]),
+        "drag": min(rov.drag * draw(ranges.dynamics), 10),
+        "added_mass": min(rov.added_mass * draw(ranges.dynamics), 10),
+        "buoyancy": _clip(rov.buoyancy + draw(ranges.buoyancy), -20, 20),
+        "claw_friction": _clip(rov.claw_friction + draw(ranges.friction), 0.01, claw.FRICTION),
+        "command_latency": min(rov.command_latency * draw(ranges.latency), MAX_LATENCY),
+        "sensor_latency": min(rov.sensor_latency * draw(ranges.latency), MAX_LATENCY),
+    } | dict(fixed)
+    rov = dataclasses.replace(rov, **{key: drawn.pop(key) for key in _ROV_OPTIONS if key in drawn})
+    return Conditions(**drawn, rov=rov, seed=int(draw((0, 2**31))))
+
+
+def _clip(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)

@@ -1,0 +1,47 @@
+"""Goal images: the target on a table on land, as a person would photograph it."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from uwsim.cameras.mount import CameraMount, camera_axes
+from uwsim.render.batch import BatchRenderer, Frame
+from uwsim.render.library import Library
+from uwsim.render.lights import Daylight
+from uwsim.render.scenes import Scenes
+from uwsim.scene import shapes
+from uwsim.scene.mesh import Mesh
+from uwsim.water import Water
+
+_TABLE = shapes.lathe([(50, 0), (0, 0)], 8)
+_AIR = Water.preset("air")
+_SHARE_OF_PICTURE = 0.55  # That the object's bounding sphere spans.
+
+
+class GoalPictures:
+    """Taken with the lens of one of the robot's cameras, as if warped into it."""
+
+    def __init__(self, library: Library, mount: CameraMount, size: tuple[int, int]) -> None:
+        lens = mount.lens.cropped_to(*size[::-1])
+        sensor = dataclasses.replace(mount.sensor, exposure=1.0, auto_exposure=False)
+        self._renderer = BatchRenderer(library, lens, sensor, threads=1)
+        self._scene = Scenes(1, 2)
+        self._table, self._object = self._scene.instances[0]
+        self._table["surface"], self._table["casts_shadow"] = library.add(_TABLE), False
+        self._object["label"] = 1
+        edge = lens.rays(np.array([lens.cx, lens.cy + _SHARE_OF_PICTURE * min(size) / 2]))
+        self._sine = math.hypot(*edge[:2])
+
+    def take(self, mesh: Mesh, seed: int) -> Frame:
+        """A batch of one."""
+        heading, tilt, distance, sun, shade, *hue = np.random.default_rng(seed).random(8)
+        extents = mesh.extents
+        self._object["surface"] = self._renderer.library.add(mesh.surface)
+        self._table["position"] = (0, 0, -extents[2] / 2)
+        self._table["tint"] = (0.15 + 0.4 * shade) * (0.8 + 0.4 * np.array(hue))
+        self._scene.set_water(0, _AIR, Daylight(sun=0.5, sky=0.8, sun_azimuth=2 * math.pi * sun))
+        self._scene.seed[0] = seed
+        axes = camera_axes(2 * math.pi * heading, 0.45 + 0.25 * tilt)
+        position = -axes[:, 2] * np.linalg.norm(extents) / 2 / self._sine * (0.9 + 0.2 * distance)
+        return self._renderer.render(self._scene, position[None], axes[None])

@@ -1,0 +1,75 @@
+"""Filling frozen dataclasses from mappings: keyword arguments, reset options and YAML files."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+
+from uwsim.errors import InputError, check_choice, check_numbers
+
+Settings = TypeVar("Settings")
+
+MAX_FILE_BYTES = 1_000_000
+
+
+def field_names(settings: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(settings)]
+
+
+def updated(settings: Settings, changes: Any, name: str) -> Settings:
+    """`changes` if it is of the same class, or else `settings` with a mapping's fields replaced.
+
+    Nested mappings update nested settings. A key ending in `_deg` gives an angle in degrees.
+    """
+    if isinstance(changes, type(settings)):
+        return changes
+    valid = field_names(settings)
+    if not isinstance(changes, Mapping):
+        raise InputError(
+            f"{name} must be a mapping with keys from {', '.join(valid)}, not {changes!r}"
+        )
+    values: dict[str, Any] = {}
+    for key, value in changes.items():
+        if str(key).endswith("_deg") and key.removesuffix("_deg") in valid:
+            key, value = key.removesuffix("_deg"), math.radians(check_numbers(key, value))
+        check_choice(f"{name} key", key, valid)
+        if key in values:
+            raise InputError(f"{name} gives {key} both in radians and in degrees")
+        current = getattr(settings, key)
+        if hasattr(current, "updated"):
+            value = current.updated(value)
+        elif dataclasses.is_dataclass(current):
+            value = updated(current, value, key)
+        values[key] = value
+    return dataclasses.replace(settings, **values)  # type: ignore[type-var]
+
+
+class _Loader(yaml.SafeLoader):
+    """PyYAML would keep the last of two equal keys without a word."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(
+                    None, None, f"{key.value} is given twice", key.start_mark
+                )
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is over {MAX_FILE_BYTES:,} bytes, too large for settings")
+        return yaml.load(path.read_bytes(), _Loader)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        raise InputError(f"{path}, line {line}: {error.problem}") from None
+    except (yaml.YAMLError, RecursionError):
+        raise InputError(f"{path} is not YAML text; save it as UTF-8") from None

@@ -1,0 +1,256 @@
+"""A lab, as one file describes it. The defaults are the set-up of UMI-Underwater."""
+
+import dataclasses
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from uwsim.cameras.mount import CameraMount
+from uwsim.control.autopilot import Autopilot
+from uwsim.errors import InputError, check_choice, check_field
+from uwsim.render.lights import Daylight
+from uwsim.scene.mesh import Mesh
+from uwsim.scene.objects import OBJECT_NAMES
+from uwsim.scene.place import Place
+from uwsim.scene.pool import PoolSize, make_pool
+from uwsim.scene.seabed import make_seabed
+from uwsim.scene.wallpapers import WALLPAPER_NAMES, Wallpaper, load_wallpaper
+from uwsim.settings import read_yaml, updated
+from uwsim.vehicles import claw, fifish
+from uwsim.water import Water
+
+FORMAT_VERSION = 1
+PLACES = ("pool", "seabed")
+MAX_LATENCY = 1.0  # s.
+_MESH_KEYS = ("mesh", "units", "size", "mass", "density", "up", "max_hulls", "name")
+
+Range = tuple[float, float]
+
+
+@dataclasses.dataclass(frozen=True)
+class Cameras:
+    front: CameraMount = fifish.CAMERAS["front"]
+    top: CameraMount = fifish.CAMERAS["top"]
+
+
+@dataclasses.dataclass(frozen=True)
+class Rov:
+    """The vehicle, against the FIFISH-class model's estimates.
+
+    Attributes:
+        autopilot: The held pitch, and what a full action asks for.
+        lamps: Brightness of each lamp at 1 m, where daylight is about 1.
+        thrust, drag, added_mass: Factors on the model's.
+        buoyancy: Lift beyond the model's own trim, N.
+        claw_friction: Of the pads.
+        command_latency: From an action to the vehicle, s.
+        sensor_latency: From the vehicle to its pictures and readings, s.
+    """
+
+    autopilot: Autopilot = Autopilot(  # noqa: RUF009 (frozen)
+        fifish.FLIGHT_PITCH, yaw_rate=0.8, climb_rate=0.25, forward_thrust=5.0, lateral_thrust=5.0
+    )
+    lamps: float = 0.0
+    thrust: float = 1.0
+    drag: float = 1.0
+    added_mass: float = 1.0
+    buoyancy: float = 0.0
+    claw_friction: float = 0.7
+    command_latency: float = 0.03
+    sensor_latency: float = 0.08
+
+    def __post_init__(self) -> None:
+        for name in ("lamps", "thrust", "drag", "added_mass"):
+            check_field(self, name, low=0, high=10)
+        check_field(self, "buoyancy", low=-20, high=20)
+        check_field(self, "claw_friction", low=0.01, high=claw.FRICTION)
+        for name in ("command_latency", "sensor_latency"):
+            check_field(self, name, low=0, high=MAX_LATENCY)
+
+
+@dataclasses.dataclass(frozen=True)
+class Randomization:
+    """What each episode draws anew, uniformly from a range. True and False switch all on or off.
+
+    Attributes:
+        optics: Factors on the water's absorption and on its scattering.
+        turbidity: Added to the water's, 1/m.
+        ripples: Factors on their height and on their length.
+        current: Speed of a flow from any side, added to the water's, m/s.
+        gusts: Added to the water's gust speed, m/s.
+        light: Factors on the sun and on the sky.
+        sun_elevation, sun_azimuth: Added to the daylight's, rad.
+        thrust: A factor for each thruster.
+        dynamics: Factors on drag and on added mass.
+        buoyancy: Added, N.
+        friction: Added to the claw's, up to its limit of 0.8.
+        latency: Factors on the two latencies.
+    """
+
+    optics: Range = (0.7, 1.4)
+    turbidity: Range = (0.0, 0.2)
+    ripples: Range = (0.7, 1.3)
+    current: Range = (0.0, 0.03)
+    gusts: Range = (0.0, 0.01)
+    light: Range = (0.5, 1.4)
+    sun_elevation: Range = (-0.4, 0.4)
+    sun_azimuth: Range = (-3.14, 3.14)
+    thrust: Range = (0.85, 1.15)
+    dynamics: Range = (0.7, 1.3)
+    buoyancy: Range = (-0.3, 0.3)
+    friction: Range = (-0.1, 0.1)
+    latency: Range = (0.3, 1.7)
+
+    def __post_init__(self) -> None:
+        for name in dataclasses.asdict(self):
+            may_be_negative = name in ("sun_elevation", "sun_azimuth", "buoyancy", "friction")
+            check_field(self, name, (2,), low=-10 if may_be_negative else 0, high=10)
+            low, high = getattr(self, name)
+            if low > high:
+                raise InputError(
+                    f"randomize.{name} must run from low to high, not {low:g} to {high:g}"
+                )
+
+    def updated(self, changes: Any) -> "Randomization":
+        if changes is False:
+            factors = ("optics", "ripples", "light", "thrust", "dynamics", "latency")
+            return Randomization(**{n: (n in factors,) * 2 for n in dataclasses.asdict(self)})
+        return Randomization() if changes is True else updated(self, changes, "randomize")
+
+
+@dataclasses.dataclass(frozen=True)
+class Site:
+    """Everything about the surroundings and the robot that a task does not decide.
+
+    Attributes:
+        place: "pool" or "seabed". The place sets the height of the water's surface.
+        pool: Its size.
+        seabed_depth: m.
+        background: The pool's wallpaper: a name or an image's path, or several to draw from.
+        water, daylight: As they are before randomisation.
+        objects: Built-in names, meshes, or mappings of `mesh` (a path) and `load_mesh`'s arguments.
+    """
+
+    place: str = "pool"
+    pool: PoolSize = dataclasses.field(default_factory=PoolSize)
+    seabed_depth: float = 4.0
+    background: Any = "tiles"
+    water: Water = dataclasses.field(default_factory=Water)
+    daylight: Daylight = dataclasses.field(default_factory=Daylight)
+    rov: Rov = dataclasses.field(default_factory=Rov)
+    cameras: Cameras = dataclasses.field(default_factory=Cameras)
+    objects: Sequence[Any] = ("rock", "seagrass", "duck")
+    randomize: Randomization = dataclasses.field(default_factory=Randomization)
+
+    def __post_init__(self) -> None:
+        check_choice("place", self.place, PLACES)
+        check_field(self, "seabed_depth", low=0.8, high=1000)
+        papers = tuple(map(as_wallpaper, _listed("background", self.background)))
+        if self.place != "pool" and [paper.name for paper in papers] != ["tiles"]:
+            raise InputError("background papers the pool; the seabed takes none")
+        object.__setattr__(self, "background", papers)
+        object.__setattr__(
+            self, "objects", tuple(map(_as_object, _listed("objects", self.objects)))
+        )
+        object.__setattr__(self, "water", self.filled_with(self.water))
+
+    @property
+    def surface_height(self) -> float:
+        return self.pool.depth if self.place == "pool" else self.seabed_depth
+
+    def filled_with(self, water: Water) -> Water:
+        """That water, standing as high as this place's does."""
+        if water.is_air:
+            raise InputError("the ROV needs water; choose another preset than 'air'")
+        return dataclasses.replace(water, surface_height=self.surface_height)
+
+    def make_place(self, wallpaper: Wallpaper) -> Place:
+        if self.place == "pool":
+            return make_pool(wallpaper, self.pool)
+        return make_seabed(depth=self.seabed_depth)
+
+
+def load_site(site: Site | str | os.PathLike[str] | None = None, **overrides: Any) -> Site:
+    """A site from a YAML file, or the default one, with any of its fields replaced."""
+    if isinstance(site, str | os.PathLike):
+        site = _read_site(Path(site).expanduser())
+    elif not isinstance(site, Site | None):
+        raise InputError(f"site must be a Site or a YAML file's path, not {site!r}")
+    return _changed(site or Site(), overrides)
+
+
+def as_wallpaper(source: Any) -> Wallpaper:
+    return source if isinstance(source, Wallpaper) else load_wallpaper(source)
+
+
+def check_water_level(site: Site, water: Any) -> None:
+    """Refuse a surface height that someone chose, as the place would override it."""
+    height = water.get("surface_height") if isinstance(water, Mapping) else None
+    if isinstance(water, Water):
+        by_default = Water().surface_height, Water.preset("I").surface_height
+        height = None if water.surface_height in by_default else water.surface_height
+    if height not in (None, site.surface_height):
+        key = "pool.depth" if site.place == "pool" else "seabed_depth"
+        raise InputError(f"the water's surface_height follows {key}; set that instead")
+
+
+def _changed(site: Site, changes: Any) -> Site:
+    result = updated(site, changes, "site")
+    if not isinstance(changes.get("water"), Water) or changes["water"] != site.water:
+        check_water_level(result, changes.get("water"))
+    return result
+
+
+def _read_site(path: Path) -> Site:
+    fields = read_yaml(path)
+    try:
+        if not isinstance(fields, dict | None):
+            raise InputError("expected lines of `key: value`")
+        # A key with nothing under it, as when its lines are commented out, keeps its default.
+        fields = {key: value for key, value in (fields or {}).items() if value is not None}
+        version = fields.pop("version", FORMAT_VERSION)
+        if str(version) != str(FORMAT_VERSION):
+            raise InputError(
+                f"this uwsim reads site files of version {FORMAT_VERSION}, not {version}"
+            )
+        for key in {"background", "objects"} & fields.keys():
+            fields[key] = [_beside(path.parent, key, each) for each in _listed(key, fields[key])]
+        return _changed(Site(), fields)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _beside(folder: Path, key: str, entry: Any) -> Any:
+    """Paths in a file count from its own folder."""
+
+    def located(path: Any) -> Path:
+        return folder / Path(str(path).replace("\\", "/")).expanduser()
+
+    if key == "objects":
+        has_path = isinstance(entry, dict) and "mesh" in entry
+        return entry | {"mesh": located(entry["mesh"])} if has_path else entry
+    is_name = entry in WALLPAPER_NAMES or str(entry).isidentifier()
+    return entry if is_name else located(entry)
+
+
+def _listed(name: str, value: Any) -> list[Any]:
+    items = list(value) if isinstance(value, list | tuple) else [value]
+    if not items:
+        raise InputError(f"{name} must not be empty")
+    return items
+
+
+def _as_object(entry: Any) -> str | Mesh:
+    if isinstance(entry, Mesh):
+        return entry
+    if not isinstance(entry, Mapping):
+        check_choice("object", entry, [*OBJECT_NAMES, "a mesh from load_mesh"])
+        return str(entry)
+    from uwsim.scene.loading import load_mesh  # It is slow to import.
+
+    for key in entry:
+        check_choice("key of an object", key, _MESH_KEYS)
+    if "mesh" not in entry:
+        raise InputError("an object of your own needs the key mesh, with its file's path")
+    return load_mesh(entry["mesh"], **{key: value for key, value in entry.items() if key != "mesh"})
