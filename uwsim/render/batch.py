@@ -19,6 +19,7 @@ from uwsim.parallel import run_together, thread_budget
 from uwsim.render.library import Library
 from uwsim.render.pipeline import draw_pictures, most_blocks
 from uwsim.render.rays import lens_tables
+from uwsim.render.recycler import Recycler
 from uwsim.render.scenes import Scenes
 from uwsim.render.simd.memory import TILE
 from uwsim.render.waves import wave_table
@@ -76,6 +77,7 @@ class BatchRenderer:
         self._constants = np.array([(near, far, shadow_range, *response)], SETTINGS), wave_table()
         self._spaces: list[tuple[Workspace, Band]] = []
         self._blocks = 0
+        self._outputs = Recycler(np.uint8), Recycler(np.float32), Recycler(np.int32)
 
     def render(
         self,
@@ -101,11 +103,8 @@ class BatchRenderer:
             )
         rows, columns = self._tables.rays.shape[:2]
         padded = count, rows * TILE, columns * TILE
-        out = Picture(
-            np.empty((*padded, 3), np.uint8),
-            np.empty(padded, np.float32),
-            np.empty(padded, np.int32),
-        )
+        rgb, depth, labels = self._outputs
+        out = Picture(rgb.empty((*padded, 3)), depth.empty(padded), labels.empty(padded))
         self._draw(scenes, (chosen, positions, rotations), out)
         if padded[1:] == (self.lens.height, self.lens.width):
             return Frame(*out)

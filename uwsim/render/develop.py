@@ -10,9 +10,9 @@ from uwsim.render.rays import BAND, LensTables
 from uwsim.render.simd.lanes import LANES, Vec, lane_index, parts, true_lanes, truncate, vec, where
 from uwsim.render.simd.maths import clamp, dot, scramble, unpack
 from uwsim.render.simd.memory import TILE, gather, load, store_rgb
-from uwsim.render.workspace import MARGIN, Picture, Shot, Workspace
+from uwsim.render.workspace import MARGIN, Picture, Shot, Workspace, prefetch_pixels
 
-_MID_GREY = 0.3
+_MID_GREY = 0.34
 _MAX_GAIN = 16.0
 
 
@@ -63,6 +63,7 @@ def develop(shot: Shot, lens: LensTables, work: Workspace, picture: Picture, ban
             across = lane_index() + (x - fit.center[0])
             for y in range(tile_row * TILE, min((tile_row + 1) * TILE, fit.height)):
                 pixel = y * stride + x
+                prefetch_pixels(work, picture, pixel + TILE * stride)
                 light = _rippled(work, pixel, antialiased(lens, work, picture, x, y))
                 light += glow_between(above, level, below, y & (TILE - 1))
                 vignette = 1.0 - falloff * (across * across + (y - fit.center[1]) ** 2)

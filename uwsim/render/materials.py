@@ -23,8 +23,8 @@ from uwsim.render.simd.lanes import (
     vec,
     where,
 )
-from uwsim.render.simd.maths import dot, rotate, rough_log2, uniform, unit
-from uwsim.render.textures import sample_texture
+from uwsim.render.simd.maths import clamp, dot, rotate, rough_log2, uniform, unit
+from uwsim.render.textures import TextureRequest, sample_texture
 from uwsim.render.workspace import Shot, Workspace
 
 
@@ -79,30 +79,39 @@ def interpolate(library: PackedSurfaces, work: Workspace, codes: Ints, ray: Vec)
 @inline
 def dress(
     shot: Shot, library: PackedSurfaces, fragment: Fragment, hit: Hit, focal: float
-) -> Material:
-    normal, albedo = fragment.normal, fragment.color
+) -> tuple[Material, TextureRequest]:
+    """The material lacks its texture, which `textured` adds."""
+    normal, albedo, scale = fragment.normal, fragment.color, splat(1.0)
     specular, exponent, emission, label = splat(0.0), splat(1.0), splat(0.0), splat(-1)
+    start, top = splat(-1), splat(0)
     waiting = true_lanes(fragment.instance >= 0)
     while waiting:
         index = lane(fragment.instance, first_lane(waiting))
         here, instance = fragment.instance == index, shot.instances[index]
         surface = library.surfaces[instance.surface]
         turned = rotate(instance.rotation, fragment.normal)
-        facing = -dot(turned, hit.ray)
         if surface.two_sided:
-            turned = where(facing < 0.0, -turned, turned)
-        color = fragment.color * uniform(instance.tint)
-        if surface.texture_start >= 0:
-            u, v, uv_scale = parts(fragment.uv)
-            # Between a slanted pixel's short and long sides, nearer the long: sharp, yet steady.
-            slant = 0.7 * rough_log2(maximum(abs(facing), 0.02))
-            level = uv_scale + slant - rough_log2(hit.length * (1 / (focal * instance.scale)))
-            start, top = surface.texture_start, surface.texture_level
-            color *= sample_texture(library.texels, start, top, u, v, level, here)
-        normal, albedo = where(here, turned, normal), where(here, color, albedo)
+            turned = where(dot(turned, hit.ray) > 0.0, -turned, turned)
+        normal = where(here, turned, normal)
+        albedo = where(here, fragment.color * uniform(instance.tint), albedo)
         specular = where(here, surface.specular, specular)
         exponent = where(here, surface.exponent, exponent)
         emission = where(here, instance.emission, emission)
-        label = where(here, instance.label, label)
+        label, scale = where(here, instance.label, label), where(here, instance.scale, scale)
+        start = where(here, surface.texture_start, start)
+        top = where(here, surface.texture_level, top)
         waiting &= ~true_lanes(here)
+
+    u, v, uv_scale = parts(fragment.uv)
+    # Between a slanted pixel's short and long sides, nearer the long: sharp, yet steady.
+    slant = 0.8 * rough_log2(maximum(abs(dot(normal, hit.ray)), 0.02))
+    level = uv_scale + slant + rough_log2(scale * focal) - rough_log2(hit.length)
+    material = Material(normal, albedo, specular, exponent, emission, label)
+    return material, TextureRequest(start, u, v, clamp(level, 0.0, top))
+
+
+@inline
+def textured(library: PackedSurfaces, material: Material, request: TextureRequest) -> Material:
+    albedo = material.albedo * sample_texture(library.texels, request)
+    normal, _, specular, exponent, emission, label = material
     return Material(normal, albedo, specular, exponent, emission, label)

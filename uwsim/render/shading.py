@@ -9,7 +9,7 @@ from uwsim.render.glow import blur_rows
 from uwsim.render.hits import Hit, locate
 from uwsim.render.library import PackedSurfaces
 from uwsim.render.lighting import Radiance, Sunlight, daylight_at, radiance, sunlight
-from uwsim.render.materials import Fragment, Material, dress, interpolate
+from uwsim.render.materials import Fragment, Material, dress, interpolate, textured
 from uwsim.render.medium import to_camera
 from uwsim.render.raster import surface_plane
 from uwsim.render.rays import BAND, LensTables
@@ -30,8 +30,9 @@ from uwsim.render.simd.lanes import (
 from uwsim.render.simd.maths import VEC_SIZE, clamp, dot, load_vec, unrotate
 from uwsim.render.simd.memory import TILE, load, prefetch, put, store, store_tile, take
 from uwsim.render.snow import draw_snow
+from uwsim.render.textures import TextureRequest
 from uwsim.render.underside import reflect_in_surface
-from uwsim.render.workspace import MARGIN, Band, Picture, Shot, Workspace
+from uwsim.render.workspace import MARGIN, Band, Picture, Shot, Workspace, prefetch_pixels
 
 # The mirrored ray starts at the surface, not at the camera, so the image moves by less than it.
 _RIPPLE_PARALLAX = 0.4
@@ -52,16 +53,6 @@ def _ripple_code(shot: Shot, lens: LensTables, turn: Vec, row: int, column: int)
     return -2 - (truncate(y) * (lens.rays.shape[1] * TILE) + truncate(x))
 
 
-@inline
-def _prefetch_row(work: Workspace, picture: Picture, pixel: int) -> None:
-    """A square is written along more rows than the processor will foresee by itself."""
-    for channel in range(3):
-        prefetch(work.color, channel * work.color.shape[1] + MARGIN + pixel)
-    prefetch(work.triangles, MARGIN + pixel)
-    prefetch(picture.depth, pixel + LANES - 1)
-    prefetch(picture.labels, pixel + LANES - 1)
-
-
 @kernel
 def shade(
     shot: Shot,
@@ -78,7 +69,7 @@ def shade(
         band.shelves[2],
         band.shelves[3],
     )
-    fragments = lights  # Used up before the lights are written.
+    fragments, requests = lights, suns  # Each is used up before its shelf is needed again.
     focal, far, surface = lens.fit[0].focal, shot.settings.far, surface_plane(shot)
     columns, stride, top = lens.rays.shape[1], picture.depth.shape[1], index * TILE
     camera_daylight, brightness = daylight_at(shot.optics, splat(shot.position[2])), splat(0.0)
@@ -92,14 +83,24 @@ def shade(
             put(fragments, tile, interpolate(library, work, codes, ray))
         for tile in range(LANES):
             hit, fragment = take(Hit, hits, tile), take(Fragment, fragments, tile)
-            put(materials, tile, dress(shot, library, fragment, hit, focal))
-            _prefetch_row(work, picture, (index * BAND + tile) * stride + left * TILE)
+            material, request = dress(shot, library, fragment, hit, focal)
+            put(materials, tile, material)
+            put(requests, tile, request)
+        for tile in range(LANES):
+            material, request = (
+                take(Material, materials, tile),
+                take(TextureRequest, requests, tile),
+            )
+            put(materials, tile, textured(library, material, request))
         for tile in range(LANES):
             hit, material = take(Hit, hits, tile), take(Material, materials, tile)
             put(suns, tile, sunlight(shot, work, hit, material.normal, focal))
         for tile in range(LANES):
             hit, material = take(Hit, hits, tile), take(Material, materials, tile)
             put(lights, tile, radiance(shot, hit, material, take(Sunlight, suns, tile)))
+            pixel = (index * BAND + tile) * stride + left * TILE
+            prefetch_pixels(work, picture, pixel)
+            prefetch(picture.labels, pixel + LANES - 1)
 
         for tile in range(LANES):
             row, column = top + (tile >> 2), left + (tile & 3)

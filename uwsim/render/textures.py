@@ -4,6 +4,8 @@ Each texel is followed by the one below it, and each row by its first again, so 
 round any point lie together.
 """
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -12,12 +14,13 @@ from uwsim.render.color import to_linear
 from uwsim.render.simd.lanes import (
     Floats,
     Ints,
-    Mask,
     Vec,
     floor,
+    maximum,
     splat,
     true_lanes,
     truncate,
+    vec,
     where,
 )
 from uwsim.render.simd.maths import clamp, mix, unpack
@@ -26,6 +29,13 @@ from uwsim.render.simd.memory import gather
 MAX_LEVEL = 11  # Larger images are reduced to 2048 pixels a side.
 _WHITE = 1023
 _CHANNEL_SHIFTS = np.array([1, 1 << 10, 1 << 20], np.int32)
+
+
+class TextureRequest(NamedTuple):
+    start: Ints  # Of the texture among the texels; -1 for none.
+    u: Floats
+    v: Floats
+    level: Floats  # log2 of the side wanted, at most the texture's own.
 
 
 def top_level(image: np.ndarray) -> int:
@@ -46,7 +56,7 @@ def mipmaps(image: np.ndarray) -> np.ndarray:
 
 
 @inline
-def _bilinear(texels: np.ndarray, start: int, level: Ints, u: Floats, v: Floats) -> Vec:
+def _bilinear(texels: np.ndarray, start: Ints, level: Ints, u: Floats, v: Floats) -> Vec:
     side = splat(1) << level
     # The levels below hold (side² - 1) / 3 texels, which is alternate bits, and side - 1 repeats.
     wrap = side - 1
@@ -61,17 +71,18 @@ def _bilinear(texels: np.ndarray, start: int, level: Ints, u: Floats, v: Floats)
 
 
 @inline
-def sample_texture(
-    texels: np.ndarray, start: int, top: int, u: Floats, v: Floats, level: Floats, used: Mask
-) -> Vec:
-    """Linear colour at a fractional `level`, of which `top` is the sharpest."""
-    level = clamp(level, 0.0, top)
+def sample_texture(texels: np.ndarray, request: TextureRequest) -> Vec:
+    """Linear colour; white where there is no texture."""
+    start, u, v, level = request
+    used = start >= 0
+    if not true_lanes(used):
+        return vec(1, 1, 1)
     # Levels blend only around their midpoints, which spares most tiles the second look-up.
-    coarse = truncate(level + 0.3)
+    start, coarse = maximum(start, 0), truncate(level + 0.3)
     finer_share = clamp((level - coarse - 0.3) * 2.5, 0.0, 1.0)
     root = _bilinear(texels, start, coarse, u, v)
-    blended = used & (finer_share > 0.0)
+    blended = finer_share > 0.0
     if true_lanes(blended):
         finer = _bilinear(texels, start, where(blended, coarse + 1, coarse), u, v)
         root = mix(root, finer, finer_share)
-    return root * root * (1.0 / _WHITE**2)
+    return where(used, root * root * (1.0 / _WHITE**2), 1.0)

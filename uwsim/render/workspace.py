@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from uwsim.kernels import inline
 from uwsim.render.rays import BAND, LensTables
 from uwsim.render.simd.lanes import LANES
-from uwsim.render.simd.memory import SHELF_ITEM, TILE
+from uwsim.render.simd.memory import SHELF_ITEM, TILE, prefetch
 
 MAX_FLAKES = 4096
 # Loads of a pixel's left or right neighbour reach past the ends of a picture.
@@ -88,6 +89,15 @@ class Picture(NamedTuple):
     rgb: np.ndarray
     depth: np.ndarray
     labels: np.ndarray
+
+
+@inline
+def prefetch_pixels(work: Workspace, picture: Picture, pixel: int) -> None:
+    """The kernels move along more rows at once than the processor will foresee by itself."""
+    for channel in range(3):
+        prefetch(work.color, channel * work.color.shape[1] + MARGIN + pixel)
+    prefetch(work.triangles, MARGIN + pixel)
+    prefetch(picture.depth, pixel + LANES - 1)
 
 
 def aligned(shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Scripted policies that read the simulator's truth."""

@@ -1,0 +1,49 @@
+"""`python -m uwsim.benchmarks [SUITE ...]` prints the figures that the docs quote."""
+
+import importlib
+import os
+import sys
+
+import tyro
+from rich.console import Console
+from rich.table import Table
+
+from uwsim.errors import InputError, check_choice
+
+SUITES = {
+    "render": "speed.render_speed",
+    "pixels": "speed.pixel_env_speed",
+    "state": "speed.state_env_speed",
+    "memory": "footprint.memory",
+    "start": "footprint.start_up",
+    "success": "success.success_rates",
+    "agreement": "agreement.agreement",
+}
+
+
+def main(suites: tuple[str, ...] = tuple(SUITES), /) -> None:
+    """Run benchmarks. Those against mujoco.Renderer need OpenGL; MUJOCO_GL defaults to egl."""
+    for suite in suites:
+        check_choice("suite", suite, SUITES)
+    if sys.platform == "linux":
+        os.environ.setdefault("MUJOCO_GL", "egl")
+    for suite in suites:
+        module, function = SUITES[suite].split(".")
+        rows = getattr(importlib.import_module(f"uwsim.benchmarks.{module}"), function)()
+        table = Table(*rows[0], title=suite)
+        for row in rows:
+            table.add_row(*map(_shown, row.values()))
+        Console().print(table)
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if value > 100 else f"{value:.2f}"
+    return str(value)
+
+
+if __name__ == "__main__":
+    try:
+        tyro.cli(main)
+    except InputError as error:
+        sys.exit(str(error))
