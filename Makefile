@@ -21,6 +21,9 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 
+bench: install
+	$(BIN)/python -m uwsim.benchmarks
+
 # mypy cannot follow setup.py's folder mapping, so it reads the package as installed from a wheel.
 typecheck: install
 	rm -rf build

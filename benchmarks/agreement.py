@@ -37,7 +37,7 @@ def compare(model: mujoco.MjModel, height: int = 240, width: int = 320) -> dict[
     return {
         "ids equal %": 100 * min(same_id),
         "depth within 1 mm %": 100 * min(near),
-        "99th percentile mm": 1000 * max(errors),
+        "99th percentile mm": 1000 * float(max(errors)),
     }
 
 

@@ -14,7 +14,7 @@ from uwsim.envs.sim.grasp_referee import STATE_LIMIT, STATE_SIZE, TARGET_RULES, 
 from uwsim.envs.sim.rov import SimulatedRov
 from uwsim.envs.task import Task
 from uwsim.errors import check_choice, check_whole
-from uwsim.parallel import thread_budget
+from uwsim.parallel import thread_count
 from uwsim.settings import field_names
 from uwsim.site import Site, load_site
 
@@ -163,8 +163,7 @@ class RovGraspVectorEnv(TaskVectorEnv):
     ) -> None:
         check_render_mode(render_mode)
         num_envs = check_whole("num_envs", num_envs, 1, MAX_WORLDS)
-        threads = thread_budget() if threads is None else check_whole("threads", threads, 1)
-        task = _simulated_task(num_envs, threads, **settings)
+        task = _simulated_task(num_envs, thread_count(threads), **settings)
         super().__init__(task, max_episode_steps, render_mode)
 
 

@@ -32,7 +32,7 @@ _MODULE_OF = {
     "Thruster": "uwsim.physics.thrusters",
     "Water": "uwsim.water",
     "estimate_hydro": "uwsim.physics.hydro",
-    "load_mesh": "uwsim.scene.loading",
+    "load_mesh": "uwsim.scene.cad.loading",
 }
 __all__ = [
     "Autopilot",
@@ -63,7 +63,7 @@ if TYPE_CHECKING:
     from uwsim.render.batch import Frame
     from uwsim.render.lights import Daylight
     from uwsim.render.model.renderer import Renderer
-    from uwsim.scene.loading import load_mesh
+    from uwsim.scene.cad.loading import load_mesh
     from uwsim.scene.mesh import Mesh
     from uwsim.water import Water
 

@@ -1,6 +1,7 @@
 """The error for a user's mistake, and the checks that raise it."""
 
 import difflib
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -45,11 +46,11 @@ def check_numbers(
     return array
 
 
-def check_whole(name: str, value: Any, low: int, high: float = np.inf) -> int:
+def check_whole(name: str, value: Any, low: int = 1, high: int = 2**63 - 1) -> int:
     """Return `value` as an int, if it is a whole number within bounds."""
-    if isinstance(value, bool) or not isinstance(value, int | np.integer):
-        raise InputError(f"{name} must be a whole number, not {value!r}")
-    check_numbers(name, value, low=low, high=high)
+    if not isinstance(value, int | np.integer) or not low <= value <= high:
+        bounds = f"from {low}" + f" to {high}" * (high < 2**63 - 1)
+        raise InputError(f"{name} must be a whole number {bounds}, not {value!r}")
     return int(value)
 
 
@@ -61,9 +62,14 @@ def check_field(
     high: float = np.inf,
 ) -> None:
     """Check a numeric field of a frozen dataclass, and store it as a float or a tuple."""
-    label = f"{type(settings).__name__}.{name}"
-    value = check_numbers(label, getattr(settings, name), shape, low, high).tolist()
-    object.__setattr__(settings, name, _frozen(value))
+    value = getattr(settings, name)
+    # Every episode makes new settings, so what is already plain and valid skips NumPy.
+    items = (
+        value if type(value) is tuple and shape == (len(value),) else (None if shape else value,)
+    )
+    if not all(type(x) is float and low <= x <= high and math.isfinite(x) for x in items):
+        checked = check_numbers(f"{type(settings).__name__}.{name}", value, shape, low, high)
+        object.__setattr__(settings, name, _frozen(checked.tolist()))
 
 
 def _frozen(value: Any) -> Any:

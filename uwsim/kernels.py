@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.extending
 
 import uwsim
 from uwsim.io.cache import cache_folder
@@ -17,8 +18,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without reference counting (`_nrt`), passing arrays between kernels costs nothing. The price is
 # that kernels cannot allocate: callers hand them their working arrays.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
 _IMPORT = re.compile(r"^from (uwsim[\w.]*) import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
+
+# Defines an operation in LLVM. Numba's own annotations would stop mypy from seeing calls to one.
+intrinsic: Any = numba.extending.intrinsic(prefer_literal=True)
 
 
 def kernel(function: Function) -> Function:
@@ -29,8 +33,8 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a helper into the kernels that call it. Python cannot call the result."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+    options: Any = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(forceinline=True, **options)(function))
 
 
 def callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:

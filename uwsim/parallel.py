@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from uwsim.errors import InputError
+from uwsim.errors import InputError, check_whole
 
 
 def thread_budget() -> int:
@@ -18,6 +18,11 @@ def thread_budget() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def thread_count(wanted: int | None) -> int:
+    """The number that a user asked for, or by default the budget."""
+    return thread_budget() if wanted is None else check_whole("threads", wanted)
 
 
 def run_together(work: Callable[[int], object], threads: int) -> None:

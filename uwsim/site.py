@@ -247,7 +247,7 @@ def _as_object(entry: Any) -> str | Mesh:
     if not isinstance(entry, Mapping):
         check_choice("object", entry, [*OBJECT_NAMES, "a mesh from load_mesh"])
         return str(entry)
-    from uwsim.scene.loading import load_mesh  # It is slow to import.
+    from uwsim.scene.cad.loading import load_mesh  # It is slow to import.
 
     for key in entry:
         check_choice("key of an object", key, _MESH_KEYS)

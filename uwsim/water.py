@@ -13,6 +13,7 @@ from uwsim.settings import updated
 
 Triple = tuple[float, float, float]
 
+GRAVITY = 9.81  # m/s², as in MuJoCo.
 JERLOV_TYPES = ("I", "IA", "IB", "II", "III", "1C", "3C", "5C", "7C", "9C")
 PRESETS = ("air", "pool", *JERLOV_TYPES)
 _RGB_WAVELENGTHS_NM = ("600", "525", "450")

@@ -16,7 +16,11 @@ _LOWEST = claw.PAD_HALF_HEIGHT + 0.005  # Of the pads' middle above the floor, m
 _HEIGHTS = _LOWEST + np.arange(0, 0.13, 0.015)
 _DEPTHS = np.array([0.0, 0.015, 0.03, 0.045, 0.06, 0.075])  # Of the fingertips past the near side.
 _CLEARANCE = 0.004  # Either side of the object, m.
-_SAMPLES = 2500
+_MOST_WIDENING = 0.015  # m.
+_SAMPLE_AREA, _SAMPLES = (
+    0.004**2,
+    (2500, 30_000),
+)  # m² for each point, and the limits of their count.
 _CLAW_TOP = 0.04  # Of the rail and gearbox above the pads' middle, m.
 _HULL_SETBACK, _HULL_BOTTOM = 0.09, 0.055  # Of the hull's nose behind the pads, and above them.
 
@@ -93,6 +97,9 @@ def _options(
             continue
         # A shape that still widens at the fingertips is squeezed out, like a wedge.
         widening = width - np.ptp(y[held & (x < max(site_x + 0.015, x[held].min() + 0.01))])
+        beyond = np.ptp(y[between_pads & (x < site_x + claw.TIP_X + 0.05)]) - width
+        if min(widening, beyond) > _MOST_WIDENING:
+            continue
         cost = (
             0.006 / room
             + 12 * widening
@@ -109,7 +116,10 @@ def _surface_points(mesh: Mesh) -> np.ndarray:
     triangles = np.vstack([hull[ConvexHull(hull).simplices] for hull in mesh.hulls])
     edges = triangles[:, 1:] - triangles[:, :1]
     areas = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)
-    random = np.random.default_rng(0)
-    chosen = triangles[random.choice(len(areas), _SAMPLES, p=areas / areas.sum())]
-    spread = np.einsum("ni,nij->nj", random.dirichlet((0.5,) * 3, _SAMPLES), chosen)
+    random, count = (
+        np.random.default_rng(0),
+        int(np.clip(areas.sum() / 2 / _SAMPLE_AREA, *_SAMPLES)),
+    )
+    chosen = triangles[random.choice(len(areas), count, p=areas / areas.sum())]
+    spread = np.einsum("ni,nij->nj", random.dirichlet((0.5,) * 3, count), chosen)
     return np.vstack([spread, *mesh.hulls])

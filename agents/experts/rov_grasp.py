@@ -91,7 +91,7 @@ class GraspExpert:
     def _enter(self, stage: Stage, mask: np.ndarray) -> None:
         self._stage[mask], self._age[mask] = stage, 0
         if stage == Stage.LINE_UP:
-            for world in np.flatnonzero(mask):
+            for world in np.flatnonzero(mask).tolist():
                 self._plan(world)
 
     def _steer(self, error: np.ndarray, yaw_error: np.ndarray, heading: np.ndarray) -> np.ndarray:

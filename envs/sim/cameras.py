@@ -52,7 +52,7 @@ class Cameras:
 
     def pose(self, poses: np.ndarray, time: np.ndarray) -> None:
         """Set the scenes to `poses`, (N, moving bodies, position and quaternion), at `time`."""
-        for world in np.flatnonzero(self._shown != self._world.episodes):
+        for world in np.flatnonzero(self._shown != self._world.episodes).tolist():
             self._begin_episode(world)
         self._positions, self._rotations = poses[..., :3], rotation_matrices(poses[..., 3:])
         self._moving["position"], self._moving["rotation"] = self._positions, self._rotations

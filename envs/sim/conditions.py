@@ -16,6 +16,7 @@ from uwsim.vehicles import claw, fifish
 from uwsim.water import Water
 
 _ROV_OPTIONS = [name for name in field_names(Rov) if name != "autopilot"]
+_replace: Any = dataclasses.replace  # Settings take arrays too, and store them as tuples.
 OPTIONS = ("water", "daylight", "background", "thruster_gains", *_ROV_OPTIONS)
 
 
@@ -59,7 +60,7 @@ def draw_conditions(
     speed, direction = draw(ranges.current), draw((0, 2 * math.pi))
     absorption = np.multiply(water.absorption, draw(ranges.optics))
     drawn = {
-        "water": dataclasses.replace(
+        "water": _replace(
             water,
             absorption=absorption,
             # Daylight fades mostly by absorption, so the two move together.

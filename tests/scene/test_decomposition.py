@@ -6,8 +6,8 @@ import pytest
 import trimesh
 
 from uwsim import load_mesh
-from uwsim.scene import decomposition
-from uwsim.scene.hulls import MAX_HULL_VERTICES, convex_hull, small_hull
+from uwsim.scene.cad import decomposition
+from uwsim.scene.cad.hulls import MAX_HULL_VERTICES, convex_hull, small_hull
 
 RING = trimesh.creation.torus(40, 10, major_sections=24, minor_sections=8)
 

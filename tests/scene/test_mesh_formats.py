@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from uwsim import InputError, load_mesh
-from uwsim.scene.formats import part
-from uwsim.scene.formats.polygons import triangulate
+from uwsim.scene.cad.formats import part
+from uwsim.scene.cad.formats.polygons import triangulate
 from uwsim.scene.topology import area_vectors
 
 # pycollada still uses np.matrix.

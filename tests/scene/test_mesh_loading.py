@@ -175,7 +175,7 @@ def test_a_mesh_survives_pickling_and_copying(load):
 
 
 def test_importing_the_loader_imports_no_mesh_library():
-    code = "import sys, uwsim.scene.loading; print({'trimesh', 'coacd'} & set(sys.modules))"
+    code = "import sys, uwsim.scene.cad.loading; print({'trimesh', 'coacd'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

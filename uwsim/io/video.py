@@ -33,7 +33,7 @@ def write_video(path: str | Path, frames: Iterable[np.ndarray], fps: int) -> int
         stream = container.add_stream("libx264", fps, {"crf": "21", "preset": "veryfast"})
         for count, frame in enumerate(frames, 1):
             if count == 1:
-                stream.height, stream.width = frame.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = frame.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
         container.mux(stream.encode())
     return count

@@ -9,12 +9,6 @@ import numpy as np
 from uwsim.errors import InputError, check_numbers
 
 
-def check_count(name: str, value: Any, low: int = 1) -> int:
-    if not isinstance(value, int | np.integer) or not low <= value < 2**63:
-        raise InputError(f"{name} must be a whole number of at least {low}, not {value!r}")
-    return int(value)
-
-
 def world_ids(worlds: Any, num_worlds: int) -> np.ndarray:
     """Indices, in the order given, from None (all), an index, indices or a mask."""
     if worlds is None:

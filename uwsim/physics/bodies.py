@@ -1,5 +1,6 @@
 """The table of moving bodies, with each one's hydrodynamics in each world."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -100,6 +101,7 @@ def _checked(name: str, hydro: object) -> Hydro | None:
     return hydro
 
 
+@functools.lru_cache(maxsize=256)  # Envs swap among a few objects at every reset.
 def _hydro_record(hydro: Hydro, shape: Shape) -> np.ndarray:
     record, estimate = np.zeros((), HYDRO), shape.coefficients
     record["is_wet"] = True

@@ -1,12 +1,13 @@
 """How the water acts on one body."""
 
 import dataclasses
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from uwsim.errors import InputError, check_field
 from uwsim.physics.shape import Shape
+from uwsim.scene.mesh import Mesh
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,18 +66,7 @@ class Hydro:
             )
 
 
-class Solid(Protocol):
-    """What `estimate_hydro` reads of a `Mesh`."""
-
-    @property
-    def hulls(self) -> tuple[np.ndarray, ...]: ...
-    @property
-    def volume(self) -> float: ...
-    @property
-    def center_of_buoyancy(self) -> np.ndarray: ...
-
-
-def estimate_hydro(mesh: Solid) -> Hydro:
+def estimate_hydro(mesh: Mesh) -> Hydro:
     """A mesh's own buoyancy, with all else estimated from its hulls. Keep it for reuse."""
     return Hydro(mesh.volume, mesh.center_of_buoyancy, shape=Shape.from_hulls(mesh.hulls))
 

@@ -13,7 +13,6 @@ from typing import Any
 import llvmlite.binding
 import mujoco
 import numba
-import numba.extending
 import numpy as np
 from llvmlite import ir
 from mujoco.introspect import ast_nodes, structs
@@ -21,7 +20,7 @@ from numba import types
 from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 
-intrinsic: Any = numba.extending.intrinsic(prefer_literal=True)
+from uwsim.kernels import intrinsic
 
 _SCALARS = {
     "int": "i4", "float": "f4", "mjtNum": "f8", "mjtSize": "i8", "mjtByte": "u1", "mjtBool": "u1",

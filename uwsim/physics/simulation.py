@@ -10,9 +10,9 @@ import numpy as np
 from mujoco.batch import SimulationError
 
 from uwsim.control.autopilot import Autopilot
-from uwsim.errors import InputError, check_choice, check_numbers
-from uwsim.parallel import thread_budget
-from uwsim.physics.arguments import by_body, check_count, paired, per_world, world_ids
+from uwsim.errors import InputError, check_choice, check_numbers, check_whole
+from uwsim.parallel import thread_count
+from uwsim.physics.arguments import by_body, paired, per_world, world_ids
 from uwsim.physics.bodies import Bodies
 from uwsim.physics.callback import HOOKS
 from uwsim.physics.health import Monitor, make_batch, orphaned
@@ -21,7 +21,7 @@ from uwsim.physics.model import has_dual_solver, prepare_model
 from uwsim.physics.records import MARK, SCENE, VEHICLE, WORLD
 from uwsim.physics.thrusters import Thruster
 from uwsim.physics.vehicle import Vehicle
-from uwsim.water import Water
+from uwsim.water import Water, as_water
 
 _VELOCITY_STAGE = mujoco.mjtStage.mjSTAGE_VEL.value
 _WATER_FIELDS = ("density", "surface_height", "current", "gust_speed", "gust_time")
@@ -86,8 +86,8 @@ class Simulation:
     ) -> None:
         if not isinstance(model, mujoco.MjModel):
             raise InputError(f"model must be a compiled mujoco.MjModel, not {type(model).__name__}")
-        self.num_worlds, self.warn = check_count("num_worlds", num_worlds), warn
-        threads = check_count("threads", thread_budget() if threads is None else threads)
+        self.num_worlds, self.warn = check_whole("num_worlds", num_worlds), warn
+        threads = thread_count(threads)
         thrusters, autopilot = by_body("thrusters", thrusters), by_body("autopilot", autopilot)
         for name in autopilot:
             check_choice("body with thrusters", name, thrusters)
@@ -107,7 +107,7 @@ class Simulation:
         self._wrenches = self._bodies.table["wrench"]
         self._link_tables(first_userdata=model.nuserdata)
         self.set_water(water)
-        self.reset(seeds=check_count("seed", seed, low=0) + self._all)
+        self.reset(seeds=check_whole("seed", seed, low=0) + self._all)
 
     def step(
         self,
@@ -126,7 +126,7 @@ class Simulation:
             sticks: For an autopilot: yaw, forward, vertical and lateral. They last until changed.
             worlds: Those to advance. The others do not change at all.
         """
-        substeps = check_count("substeps", substeps, low=0)
+        substeps = check_whole("substeps", substeps, low=0)
         ids = None if worlds is None else np.unique(world_ids(worlds, self.num_worlds))
         pushed = self._inputs("wrenches", wrenches, self._wrench_rows)
         held = self._inputs("commands", commands, self._command_rows)
@@ -168,7 +168,7 @@ class Simulation:
     def set_water(self, water: Water | str | Sequence[Water | str], worlds: Any = None) -> None:
         """Change the water of these worlds: one for all, or a list with one for each."""
         for value, ids in paired("water", water, world_ids(worlds, self.num_worlds)):
-            medium = value if isinstance(value, Water) else Water.preset(value)
+            medium = as_water(value)
             for field in _WATER_FIELDS:
                 self._worlds[field][ids] = getattr(medium, field)
             # MuJoCo's own fluid would count the drag twice, so it acts only in air.

@@ -14,8 +14,8 @@ import numpy as np
 
 from uwsim.cameras.lens import Lens
 from uwsim.cameras.sensor import Sensor
-from uwsim.errors import InputError, check_numbers, check_whole
-from uwsim.parallel import run_together, thread_budget
+from uwsim.errors import InputError, check_numbers
+from uwsim.parallel import run_together, thread_count
 from uwsim.render.library import Library
 from uwsim.render.pipeline import draw_pictures, most_blocks
 from uwsim.render.rays import lens_tables
@@ -71,7 +71,7 @@ class BatchRenderer:
         check_numbers("shadow_range", shadow_range, low=0)
         sensor = sensor or Sensor()
         self.library, self.lens = library, lens
-        self._threads = thread_budget() if threads is None else check_whole("threads", threads, 1)
+        self._threads = thread_count(threads)
         self._tables = lens_tables(lens)
         response = sensor.exposure, sensor.auto_exposure, sensor.vignetting, sensor.noise
         self._constants = np.array([(near, far, shadow_range, *response)], SETTINGS), wave_table()

@@ -2,18 +2,33 @@
 
 import math
 
+import numpy as np
+
 from uwsim.kernels import inline, kernel
 from uwsim.render.antialias import antialiased
-from uwsim.render.color import to_srgb
 from uwsim.render.glow import blur_columns, glow_across, glow_between
 from uwsim.render.rays import BAND, LensTables
-from uwsim.render.simd.lanes import LANES, Vec, lane_index, parts, true_lanes, truncate, vec, where
+from uwsim.render.simd.lanes import (
+    LANES,
+    Floats,
+    Vec,
+    lane_index,
+    parts,
+    sqrt,
+    true_lanes,
+    truncate,
+    vec,
+    where,
+)
 from uwsim.render.simd.maths import clamp, dot, scramble, unpack
 from uwsim.render.simd.memory import TILE, gather, load, store_rgb
 from uwsim.render.workspace import MARGIN, Picture, Shot, Workspace, prefetch_pixels
+from uwsim.srgb import TOE, TOE_SLOPE, to_srgb
 
 _MID_GREY = 0.34
 _MAX_GAIN = 16.0
+_ROOTS = np.linspace(math.sqrt(TOE), 1, 200)
+_C4, _C3, _C2, _C1, _C0 = np.polyfit(_ROOTS, to_srgb(_ROOTS**2), 4).tolist()
 
 
 @kernel
@@ -39,6 +54,15 @@ def _rippled(work: Workspace, pixel: int, color: Vec) -> Vec:
     plane = work.color.shape[1]
     (red,), (green,) = gather(work.color, source, 1), gather(work.color, source + plane, 1)
     return where(moved, vec(red, green, gather(work.color, source + 2 * plane, 1)[0]), color)
+
+
+@inline
+def _encoded(linear: Floats) -> Floats:
+    """sRGB, clipped to 0..1, and within one 8-bit step of the exact curve."""
+    linear = clamp(linear, 0.0, 1.0)
+    root = sqrt(linear)
+    curve = _C0 + root * (_C1 + root * (_C2 + root * (_C3 + root * _C4)))
+    return where(linear < TOE, TOE_SLOPE * linear, curve)
 
 
 @inline
@@ -68,7 +92,7 @@ def develop(shot: Shot, lens: LensTables, work: Workspace, picture: Picture, ban
                 light += glow_between(above, level, below, y & (TILE - 1))
                 vignette = 1.0 - falloff * (across * across + (y - fit.center[1]) ** 2)
                 red, green, blue = parts(light * (gain * clamp(vignette, 0.0, 1.0)))
-                value = vec(to_srgb(red), to_srgb(green), to_srgb(blue))
+                value = vec(_encoded(red), _encoded(green), _encoded(blue))
                 if noise > 0:
                     value += _noise(noise_key + pixel) * noise
                 red, green, blue = parts(clamp(value * 255.0 + 0.5, 0.0, 255.0))

@@ -1,10 +1,10 @@
 """Where each ray of a tile ends."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from uwsim.kernels import inline
 from uwsim.render.simd.lanes import Floats, Ints, Vec, parts, vec, where
-from uwsim.render.simd.maths import dot, rotate, uniform
+from uwsim.render.simd.maths import dot, mix, rotate, uniform
 from uwsim.render.workspace import Shot
 
 _ENDLESS = 2000.0  # m. The path of a ray that hits nothing.
@@ -18,10 +18,13 @@ class Hit(NamedTuple):
     ray: Vec  # As it arrives at the point.
     length: Floats  # Of the whole path.
     direct_length: Floats  # Up to the water's surface, if that comes first.
+    pixel_angle: Floats  # rad.
 
 
 @inline
-def locate(shot: Shot, codes: Ints, inverse_range: Floats, ray_in_camera: Vec, surface: Vec) -> Hit:
+def locate(
+    shot: Shot, fit: Any, codes: Ints, inverse_range: Floats, ray_in_camera: Vec, surface: Vec
+) -> Hit:
     """`surface` is the plane from `raster.surface_plane`."""
     ray = rotate(shot.rotation, ray_in_camera)
     length = where(codes >= 0, 1.0 / inverse_range, _ENDLESS)
@@ -35,4 +38,6 @@ def locate(shot: Shot, codes: Ints, inverse_range: Floats, ray_in_camera: Vec, s
         vec(ray_x, ray_y, where(mirrored, -ray_z, ray_z)),
         length,
         where(mirrored, 1.0 / inverse_surface_range, length),
+        # A pinhole's pixels narrow away from its axis, and a fisheye's do not.
+        mix(parts(ray_in_camera)[2], 1.0, fit.sphere) * (1 / fit.focal),
     )

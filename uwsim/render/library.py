@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from uwsim.errors import InputError
-from uwsim.render.color import to_linear
 from uwsim.render.simd.lanes import LANES
 from uwsim.render.textures import mipmaps, top_level
 from uwsim.scene.surface import Surface
+from uwsim.srgb import to_linear
 
 SURFACE = np.dtype(
     [

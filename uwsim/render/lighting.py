@@ -56,7 +56,7 @@ def ripple_contrast(optics: Any, footprint: Floats) -> Floats:
 
 
 @inline
-def sunlight(shot: Shot, work: Workspace, hit: Hit, normal: Vec, focal: float) -> Sunlight:
+def sunlight(shot: Shot, work: Workspace, hit: Hit, normal: Vec) -> Sunlight:
     optics, toward_sun = shot.optics, uniform(shot.optics.toward_sun)
     # The map is unsure where the sun only grazes a surface, so the shade has closed in by then.
     lit = clamp(dot(normal, toward_sun) * 5.0 - 0.25, 0.0, 1.0)
@@ -69,7 +69,7 @@ def sunlight(shot: Shot, work: Workspace, hit: Hit, normal: Vec, focal: float) -
     entry = hit.point + toward_sun * (depth * (1 / optics.toward_sun[2]))
     x, y, _ = parts(entry * optics.wave_texels)
     gain = caustic_gain(shot.waves, shot.wave_frame, x, y, depth * optics.wave_focus)
-    footprint = hit.length / (focal * sqrt(maximum(abs(dot(normal, hit.ray)), 0.02)))
+    footprint = hit.length * hit.pixel_angle / sqrt(maximum(abs(dot(normal, hit.ray)), 0.02))
     return Sunlight(lit, mix(1.0, gain, ripple_contrast(optics, footprint)))
 
 

@@ -78,7 +78,7 @@ def interpolate(library: PackedSurfaces, work: Workspace, codes: Ints, ray: Vec)
 
 @inline
 def dress(
-    shot: Shot, library: PackedSurfaces, fragment: Fragment, hit: Hit, focal: float
+    shot: Shot, library: PackedSurfaces, fragment: Fragment, hit: Hit
 ) -> tuple[Material, TextureRequest]:
     """The material lacks its texture, which `textured` adds."""
     normal, albedo, scale = fragment.normal, fragment.color, splat(1.0)
@@ -105,7 +105,7 @@ def dress(
     u, v, uv_scale = parts(fragment.uv)
     # Between a slanted pixel's short and long sides, nearer the long: sharp, yet steady.
     slant = 0.8 * rough_log2(maximum(abs(dot(normal, hit.ray)), 0.02))
-    level = uv_scale + slant + rough_log2(scale * focal) - rough_log2(hit.length)
+    level = uv_scale + slant + rough_log2(scale) - rough_log2(hit.length * hit.pixel_angle)
     material = Material(normal, albedo, specular, exponent, emission, label)
     return material, TextureRequest(start, u, v, clamp(level, 0.0, top))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from uwsim.render.lights import Daylight
 from uwsim.render.waves import FRAMES_PER_PERIOD, TEXELS_PER_WAVELENGTH
-from uwsim.water import Water
+from uwsim.water import GRAVITY, Water
 
 OPTICS = np.dtype(
     [
@@ -42,7 +42,6 @@ _MOLECULAR_BACKSCATTER = np.array([0.0007, 0.0013, 0.0024])
 # The next two are set by eye against photographs.
 _VEIL_BRIGHTNESS = 3.0
 _BEAM_SPREAD = 0.45
-_GRAVITY = 9.81
 
 
 def optics_of(water: Water, daylight: Daylight) -> np.ndarray:
@@ -78,7 +77,7 @@ def optics_of(water: Water, daylight: Daylight) -> np.ndarray:
         "wave_slope": water.wave_height * wavenumber,
         "wave_focus": (1 - 1 / index) * water.wave_height * wavenumber**2 / toward_sun[2],
         "wave_texels": TEXELS_PER_WAVELENGTH / water.wavelength,
-        "wave_frames": FRAMES_PER_PERIOD * math.sqrt(_GRAVITY * wavenumber) / (2 * math.pi),
+        "wave_frames": FRAMES_PER_PERIOD * math.sqrt(GRAVITY * wavenumber) / (2 * math.pi),
         "snow": 0 if water.is_air else water.marine_snow,
         "current": water.current,
     }

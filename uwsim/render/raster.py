@@ -84,7 +84,8 @@ def _draw_triangle(
         ray = load_vec(lens.rays, ((first_row + row) * columns + column) * VEC_SIZE)
         here = (row * columns + column) * LANES
         inverse_range, nearest = dot(plane, ray), load(band.inverse_range, here)
-        wins = is_inside(edges, ray) & (inverse_range > nearest) & (dot(this_side, ray) > 0.0)
+        # Of coincident surfaces the later wins, as in MuJoCo's renderer.
+        wins = is_inside(edges, ray) & (inverse_range >= nearest) & (dot(this_side, ray) > 0.0)
         wins &= inverse_range * near < _clip_scale(ray)
         store(band.inverse_range, here, where(wins, inverse_range, nearest))
         store(band.triangles, here, where(wins, code, load(band.triangles, here)))

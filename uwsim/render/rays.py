@@ -28,13 +28,14 @@ FIT = np.dtype(
         ("sphere", "f4"),
         ("limit", "f4"),  # The polynomial is held level beyond this |m|².
         ("error", "f4"),  # Pixels.
-        ("bend", "f4"),  # A straight edge that spans L pixels bulges by less than bend L².
+        ("bend", "f4", 2),  # An edge that spans L pixels bulges by under bend[0] L + bend[1] L².
         ("frustum", "f4", (2, 2)),  # Cosine and sine of the half-angles along x and y.
         ("focal", "f4"),  # Pixels per radian, at the centre.
     ],
     align=True,
 )
 _MIN_DENOMINATOR = 0.02
+_TYPICAL_SPAN = 10  # Pixels.
 
 
 class LensTables(NamedTuple):
@@ -110,21 +111,19 @@ def _fit_sphere(lens: Lens, rays: np.ndarray, pixels: np.ndarray, sphere: float)
         terms = np.r_[flat[:, axis, None] * squared ** np.arange(4), prior]
         wanted = np.r_[pixels[:, axis] - fit["center"][axis], prior[0] * focal * (1 + sphere)]
         fit["polynomial"][axis] = np.linalg.lstsq(terms, wanted)[0]
-    fit["error"] = 1.1 * np.abs(_project_samples(fit, rays) - pixels).max() + 0.01
+    fit["error"] = 1.1 * np.nanmax(np.abs(_project_samples(fit, rays) - pixels)) + 0.01
     return fit
 
 
 def _project_samples(fit: np.ndarray, rays: np.ndarray) -> np.ndarray:
+    """`project` for unit rays, in NumPy; NaN where there is no pixel."""
     denominator = rays[:, 2:] + fit["sphere"]
     flat = rays[:, :2] / np.where(denominator > _MIN_DENOMINATOR, denominator, np.nan)
     squared = np.minimum(np.sum(flat**2, axis=1, keepdims=True), fit["limit"])
-    return (
-        np.nan_to_num(flat, nan=1e6) * (squared ** np.arange(4) @ fit["polynomial"].T)
-        + fit["center"]
-    )
+    return flat * (squared ** np.arange(4) @ fit["polynomial"].T) + fit["center"]
 
 
-def _bend(fit: np.ndarray, rays: np.ndarray) -> float:
+def _bend(fit: np.ndarray, rays: np.ndarray) -> tuple[float, float]:
     """Measured on random edges through the picture, and doubled for those not tried."""
     random = np.random.default_rng(0)
     through = rays[random.integers(len(rays), size=8000)]
@@ -136,7 +135,10 @@ def _bend(fit: np.ndarray, rays: np.ndarray) -> float:
     middle = _project_samples(fit, through)
     bulge = np.maximum(np.minimum(first, last) - middle, middle - np.maximum(first, last))
     span = np.abs(first - last).max(axis=1)
-    return 2 * max(0.0, np.max((bulge.max(axis=1) - 0.005) / span**2))
+    slant = (bulge.max(axis=1) - 0.005) / span
+    bounds = [(k, max(0.0, np.nanmax((slant - k) / span))) for k in (0, *np.geomspace(0.01, 2, 12))]
+    linear, square = min(bounds, key=lambda each: each[0] + each[1] * _TYPICAL_SPAN)
+    return 2 * linear, 2 * square
 
 
 @inline

@@ -70,7 +70,7 @@ def shade(
         band.shelves[3],
     )
     fragments, requests = lights, suns  # Each is used up before its shelf is needed again.
-    focal, far, surface = lens.fit[0].focal, shot.settings.far, surface_plane(shot)
+    fit, far, surface = lens.fit[0], shot.settings.far, surface_plane(shot)
     columns, stride, top = lens.rays.shape[1], picture.depth.shape[1], index * TILE
     camera_daylight, brightness = daylight_at(shot.optics, splat(shot.position[2])), splat(0.0)
 
@@ -79,11 +79,11 @@ def shade(
             in_band = ((tile >> 2) * columns + left + (tile & 3)) * LANES
             codes, inverse_range = load(band.triangles, in_band), load(band.inverse_range, in_band)
             ray = _ray(lens, top + (tile >> 2), left + (tile & 3))
-            put(hits, tile, locate(shot, codes, inverse_range, ray, surface))
+            put(hits, tile, locate(shot, fit, codes, inverse_range, ray, surface))
             put(fragments, tile, interpolate(library, work, codes, ray))
         for tile in range(LANES):
             hit, fragment = take(Hit, hits, tile), take(Fragment, fragments, tile)
-            material, request = dress(shot, library, fragment, hit, focal)
+            material, request = dress(shot, library, fragment, hit)
             put(materials, tile, material)
             put(requests, tile, request)
         for tile in range(LANES):
@@ -94,7 +94,7 @@ def shade(
             put(materials, tile, textured(library, material, request))
         for tile in range(LANES):
             hit, material = take(Hit, hits, tile), take(Material, materials, tile)
-            put(suns, tile, sunlight(shot, work, hit, material.normal, focal))
+            put(suns, tile, sunlight(shot, work, hit, material.normal))
         for tile in range(LANES):
             hit, material = take(Hit, hits, tile), take(Material, materials, tile)
             put(lights, tile, radiance(shot, hit, material, take(Sunlight, suns, tile)))
@@ -108,9 +108,7 @@ def shade(
             hit = take(Hit, hits, tile)
             mirrored, codes = hit.direct_length < hit.length, hit.code
             if true_lanes(mirrored):
-                direct, lit, turn = reflect_in_surface(
-                    shot, hit, take(Radiance, lights, tile), focal
-                )
+                direct, lit, turn = reflect_in_surface(shot, hit, take(Radiance, lights, tile))
                 codes = where(mirrored, _ripple_code(shot, lens, turn, row, column), codes)
                 put(hits, tile, direct)
                 put(lights, tile, lit)
@@ -123,7 +121,7 @@ def shade(
         for tile in range(LANES):
             row, column = top + (tile >> 2), left + (tile & 3)
             hit, lit = take(Hit, hits, tile), take(Radiance, lights, tile)
-            sharp, glow, luminance = to_camera(shot, hit, lit, camera_daylight, focal)
+            sharp, glow, luminance = to_camera(shot, hit, lit, camera_daylight, fit.focal)
             brightness += luminance * luminance
             # Where the lens has no ray, no glow is strong enough to light the pixel.
             sharp = where(dot(hit.ray, hit.ray) > 0.5, maximum(sharp, -1.0), -1.0)

@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 
 from uwsim.kernels import inline
-from uwsim.render.color import to_linear
 from uwsim.render.simd.lanes import (
     Floats,
     Ints,
@@ -25,6 +24,7 @@ from uwsim.render.simd.lanes import (
 )
 from uwsim.render.simd.maths import clamp, mix, unpack
 from uwsim.render.simd.memory import gather
+from uwsim.srgb import to_linear
 
 MAX_LEVEL = 11  # Larger images are reduced to 2048 pixels a side.
 _WHITE = 1023

@@ -125,7 +125,7 @@ def _pixel_box(fit: Any, corners: Corners) -> tuple[Box, Mask]:
     x2, y2, has2 = project(fit, corners[2])
     left, right, top, bottom = bounds((x0, x1, x2), (y0, y1, y2))
     span = minimum(maximum(right - left, bottom - top), 1e9)
-    slack = fit.error + fit.bend * span * span
+    slack = fit.error + span * (fit.bend[0] + fit.bend[1] * span)
     known = has0 & has1 & has2
     box = (
         where(known, left - slack, -1e9),

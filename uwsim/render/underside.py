@@ -21,9 +21,7 @@ def fresnel(index: float, cos_in_water: Floats) -> tuple[Floats, Floats]:
 
 
 @inline
-def reflect_in_surface(
-    shot: Shot, hit: Hit, lit: Radiance, focal: float
-) -> tuple[Hit, Radiance, Vec]:
+def reflect_in_surface(shot: Shot, hit: Hit, lit: Radiance) -> tuple[Hit, Radiance, Vec]:
     """End the mirrored rays at the surface. Also returns how far the ripples turn each."""
     optics, index, flip = shot.optics, shot.optics.refractive_index, vec(1.0, 1.0, -1.0)
     mirrored, length = hit.direct_length < hit.length, hit.direct_length
@@ -35,7 +33,7 @@ def reflect_in_surface(
 
     x, y, _ = parts(point * optics.wave_texels)
     slope_x, slope_y = wave_slopes(shot.waves, shot.wave_frame, x, y)
-    footprint = length / (focal * sqrt(maximum(parts(ray)[2], 0.01)))
+    footprint = length * hit.pixel_angle / sqrt(maximum(parts(ray)[2], 0.01))
     steepness = optics.wave_slope * ripple_contrast(optics, footprint)
     normal = unit(vec(-slope_x * steepness, -slope_y * steepness, 1.0))
     cos_in_water = maximum(dot(ray, normal), 0.01)
@@ -45,7 +43,7 @@ def reflect_in_surface(
         # Entering the water squeezes light into a narrower cone, so the sky looks n² brighter.
         light = mix(sky_radiance(optics, in_air) * (index * index), light, reflectance)
     return (
-        Hit(hit.code, point, ray, length, length),
+        Hit(hit.code, point, ray, length, length, hit.pixel_angle),
         Radiance(where(mirrored, light, lit.light), where(mirrored, 1.0, lit.daylight)),
         (ray - normal * (2.0 * cos_in_water)) * flip - ray,
     )

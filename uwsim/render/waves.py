@@ -21,13 +21,13 @@ SIDE = 128  # Texels along the square after which the ripples repeat.
 WAVELENGTHS = 5  # Along that square.
 TEXELS_PER_WAVELENGTH = SIDE / WAVELENGTHS
 PERIODS = 8  # Of the strongest ripples, after which time repeats.
-FRAMES_PER_PERIOD = 12
+FRAMES_PER_PERIOD = 10
 FRAMES = PERIODS * FRAMES_PER_PERIOD
 
-_LAST_LEVEL = 7  # Levels of focus run from none to endless, where the light is even again.
-_MIDDLE_FOCUS = 1.2
-_STEP = 1 / 32  # Of gain and of slope, in a byte.
-_RAYS_PER_TEXEL = 2
+_LAST_LEVEL = 11  # Levels of focus run from none to endless, where the light is even again.
+_MIDDLE_FOCUS = 0.8
+_STEP = 1 / 40  # In a byte: of slope, and of the root of the gain.
+_RAYS_PER_TEXEL = 3
 
 
 def ripples(frame: int, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -51,7 +51,7 @@ def _spectrum() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def light_gain(shift_x: np.ndarray, shift_y: np.ndarray, side: int) -> np.ndarray:
-    """Light on a (side, side) floor that wraps, against flat water's.
+    """Light on a (side, side) floor that wraps, against flat water's. `side` is a power of two.
 
     A square grid of rays of equal energy is moved by the shifts, in texels.
     """
@@ -60,16 +60,23 @@ def light_gain(shift_x: np.ndarray, shift_y: np.ndarray, side: int) -> np.ndarra
     return gain
 
 
+@inline
+def _shares(offset: float) -> tuple[float, float, float]:
+    """A quadratic B-spline over three texels: a blur of about the sun's disc, and no moiré."""
+    return 0.5 * (0.5 - offset) ** 2, 0.75 - offset**2, 0.5 * (0.5 + offset) ** 2
+
+
 @kernel
 def _add_rays(shift_x: np.ndarray, shift_y: np.ndarray, gain: np.ndarray) -> None:
     side = len(gain)
     spacing = side / len(shift_x)
     for row, column in np.ndindex(shift_x.shape):
         x, y = column * spacing + shift_x[row, column], row * spacing + shift_y[row, column]
-        left, top = int(np.floor(x)), int(np.floor(y))
-        for j in (top, top + 1):
-            for i in (left, left + 1):
-                gain[j % side, i % side] += (1 - abs(x - i)) * (1 - abs(y - j)) * spacing**2
+        i, j = int(np.floor(x + 0.5)), int(np.floor(y + 0.5))
+        for down, share_y in enumerate(_shares(y - j)):
+            for across, share_x in enumerate(_shares(x - i)):
+                texel = (j + down - 1) & (side - 1), (i + across - 1) & (side - 1)
+                gain[texel] += share_x * share_y * spacing**2
 
 
 @functools.cache
@@ -93,8 +100,7 @@ def _trace(frame: int) -> np.ndarray:
     for level in range(_LAST_LEVEL):
         focus = _MIDDLE_FOCUS * level / (_LAST_LEVEL - level)
         reach = focus * TEXELS_PER_WAVELENGTH / (2 * np.pi)
-        # Sharing each ray among four texels blurs about as much as the sun's disc does.
-        gains.append(light_gain(slopes[0] * reach, slopes[1] * reach, SIDE) / _STEP)
+        gains.append(np.sqrt(light_gain(slopes[0] * reach, slopes[1] * reach, SIDE)) / _STEP)
     gains.append(np.full((SIDE, SIDE), 1 / _STEP))
     coarse = [slope[::_RAYS_PER_TEXEL, ::_RAYS_PER_TEXEL] / _STEP + 128 for slope in slopes]
     layers = [np.dstack(pair) for pair in (*itertools.pairwise(gains), coarse)]
@@ -103,14 +109,15 @@ def _trace(frame: int) -> np.ndarray:
 
 @inline
 def _sample(
-    table: np.ndarray, frame: int, layer: Ints, x: Floats, y: Floats
+    table: np.ndarray, frame: int, layer: Ints, x: Floats, y: Floats, squared: bool
 ) -> tuple[Floats, Floats]:
     left, top = floor(x), floor(y)
     row = (frame * (_LAST_LEVEL + 1) + layer) * SIDE + (truncate(top) & (SIDE - 1))
     on_left, on_right = gather(table, row * (SIDE + 1) + (truncate(left) & (SIDE - 1)), 2)
 
     def byte(shift: int) -> Floats:
-        return mix((on_left >> shift) & 255, (on_right >> shift) & 255, x - left)
+        a, b = ((on_left >> shift) & 255) * 1.0, ((on_right >> shift) & 255) * 1.0
+        return mix(a * a, b * b, x - left) if squared else mix(a, b, x - left)
 
     return mix(byte(0), byte(16), y - top), mix(byte(8), byte(24), y - top)
 
@@ -119,12 +126,12 @@ def _sample(
 def caustic_gain(table: np.ndarray, frame: int, x: Floats, y: Floats, focus: Floats) -> Floats:
     """Sunlight against flat water's, below the point (x, y) in texels."""
     level = clamp(_LAST_LEVEL * focus / (focus + _MIDDLE_FOCUS), 0.0, _LAST_LEVEL - 0.001)
-    lower, upper = _sample(table, frame, truncate(level), x, y)
-    return mix(lower, upper, level - floor(level)) * _STEP
+    lower, upper = _sample(table, frame, truncate(level), x, y, True)
+    return mix(lower, upper, level - floor(level)) * _STEP**2
 
 
 @inline
 def wave_slopes(table: np.ndarray, frame: int, x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Slopes along x and y at a point in texels, for H k = 1."""
-    along_x, along_y = _sample(table, frame, _LAST_LEVEL, x, y)
+    along_x, along_y = _sample(table, frame, _LAST_LEVEL, x, y, False)
     return (along_x - 128) * _STEP, (along_y - 128) * _STEP

@@ -7,9 +7,7 @@ import numpy as np
 
 from uwsim.scene.surface import Surface
 from uwsim.scene.units import format_extents, format_number
-from uwsim.water import Water
-
-_GRAVITY = 9.81  # m/s², as in MuJoCo.
+from uwsim.water import GRAVITY, Water
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -50,7 +48,7 @@ class Mesh:
 
     def weight_in_water(self, water: Water | None = None) -> float:
         """Weight less buoyancy when fully immersed, N; negative if it floats. Default: a pool."""
-        return float((self.mass - (water or Water()).density * self.volume) * _GRAVITY)
+        return float((self.mass - (water or Water()).density * self.volume) * GRAVITY)
 
     def __repr__(self) -> str:
         weight = self.weight_in_water()

@@ -1,6 +1,7 @@
 """MuJoCo's cameras as lenses and poses."""
 
 import math
+from typing import TypeAlias
 
 import mujoco
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from uwsim.cameras.lens import Lens
 from uwsim.errors import InputError, check_choice, check_whole
 
-Camera = str | int | mujoco.MjvCamera
+Camera: TypeAlias = str | int | mujoco.MjvCamera
 FREE = -1
 _OPENGL_TO_OPENCV = np.array([1, -1, -1], np.float32)
 
@@ -40,7 +41,7 @@ def camera_lens(model: mujoco.MjModel, number: int, width: int, height: int) -> 
         center -= model.cam_intrinsic[number, 2:] * pixels_per_metre
     fisheye = bool(projection == mujoco.mjtProjection.mjPROJ_FISHEYE)
     distortion = model.cam_distortion[number, : 4 if fisheye else 8]
-    return Lens(width, height, *focal, *center, distortion=tuple(distortion), fisheye=fisheye)
+    return Lens(width, height, focal[0], focal[1], center[0], center[1], tuple(distortion), fisheye)
 
 
 def camera_pose(

@@ -5,7 +5,7 @@ import dataclasses
 import mujoco
 import numpy as np
 
-from uwsim.render.model.shapes import geom_shape
+from uwsim.render.model.shapes import geom_shape, is_projected
 from uwsim.scene.surface import Surface
 
 # Right, down and outward for each face of a cube map, in the order that MuJoCo stores them.
@@ -70,9 +70,9 @@ class GeomSurfaces:
         is_endless = is_plane & (model.geom_size[geom, :2] <= 0)
         if model.mat_texuniform[material]:
             repeats = repeats * np.where(is_endless, 1, half_sides[:2])
-        # The texture is anchored at an endless plane's centre, and a finite one's bottom left.
-        anchor = np.where(is_endless, 0.5, (0, is_plane))
-        return dataclasses.replace(shape, uv=(uv - anchor) * repeats - 0.5 * is_endless)
+        # A texture that is projected from above has its middle at the origin.
+        middle = 0.5 * (is_endless | is_projected(model, geom))
+        return dataclasses.replace(shape, uv=(uv - middle) * repeats - middle)
 
 
 def _image(model: mujoco.MjModel, texture: int) -> np.ndarray:

@@ -10,12 +10,12 @@ from uwsim.cameras.sensor import Sensor
 from uwsim.errors import InputError, check_whole
 from uwsim.kernels import kernel
 from uwsim.render.batch import BatchRenderer, Frame
-from uwsim.render.color import to_linear
 from uwsim.render.library import Library
 from uwsim.render.lights import Daylight
 from uwsim.render.model.cameras import FREE, Camera, camera_lens, camera_number, camera_pose
 from uwsim.render.model.materials import GeomSurfaces
 from uwsim.render.scenes import Scenes
+from uwsim.srgb import to_linear
 from uwsim.water import Water, as_water
 
 _DEFAULT_RGBA = (0.5, 0.5, 0.5, 1.0)

@@ -41,6 +41,13 @@ def geom_shape(model: mujoco.MjModel, geom: int) -> Surface:
             return _mesh(model, asset)
 
 
+def is_projected(model: mujoco.MjModel, geom: int) -> bool:
+    """Whether it is a height field or a mesh without texture coordinates of its own."""
+    asset, kind = model.geom_dataid[geom], _Geom(model.geom_type[geom])
+    is_mesh = kind in (_Geom.mjGEOM_MESH, _Geom.mjGEOM_SDF)
+    return kind == _Geom.mjGEOM_HFIELD or (is_mesh and bool(model.mesh_texcoordadr[asset] < 0))
+
+
 def _joined(parts: list[Surface]) -> Surface:
     return merge(parts, uv=np.vstack([np.asarray(part.uv) for part in parts]))
 

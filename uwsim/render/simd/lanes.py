@@ -8,7 +8,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typing import templates
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_model
+
+from uwsim.kernels import intrinsic
 
 LANES = 16
 
@@ -102,7 +104,7 @@ def _define(function: Any, arity: int, floats: Any, ints: Any, result: Any = Non
 
         def generic(self, args: Any, kwargs: Any) -> Any:
             if len(args) == arity and any(isinstance(a, Lanes) for a in args) and emitter(args):
-                return (result or _common(args))(*args)
+                return templates.signature(result or _common(args), *args)
             return None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:

@@ -6,8 +6,8 @@ from typing import Any, get_type_hints
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
+from uwsim.kernels import intrinsic
 from uwsim.render.simd.lanes import FLOATS, I32, INTS, LANES, VEC, call_llvm, shuffle
 
 TILE = 4  # The lanes of a tile are 4 rows of 4 pixels.
@@ -106,7 +106,7 @@ def load_tile(typing: Any, image: Any, offset: Any, stride: Any) -> Any:
     return _lanes_of(image)(image, types.intp, types.intp), lower
 
 
-@intrinsic(prefer_literal=True)
+@intrinsic
 def gather(typing: Any, array: Any, offsets: Any, count: Any) -> Any:
     """The `count` elements from each lane's offset on, as that many lanes.
 

@@ -1,12 +1,11 @@
 """The built-in objects. Each has endless variants of shape, size and colour."""
 
 import functools
-import numbers
 import zlib
 
 import numpy as np
 
-from uwsim.errors import InputError, check_choice
+from uwsim.errors import check_choice, check_whole
 from uwsim.scene.mesh import Mesh
 from uwsim.scene.objects import household, natural, tools, toys
 from uwsim.scene.objects.design import finish
@@ -25,9 +24,7 @@ OBJECT_NAMES = tuple(_DESIGNERS)
 def make_object(name: str, variant: int = 0) -> Mesh:
     """A built-in object, upright along z. The same arguments always give the same object."""
     check_choice("object", name, OBJECT_NAMES)
-    if not isinstance(variant, numbers.Integral) or variant < 0:
-        raise InputError(f"an object's variant must be a whole number from 0, not {variant!r}")
-    return _make(name, int(variant))
+    return _make(name, check_whole("an object's variant", variant, low=0))
 
 
 @functools.lru_cache(maxsize=256)

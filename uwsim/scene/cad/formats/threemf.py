@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from lxml import etree
 
-from uwsim.scene.formats.companions import read_texture
-from uwsim.scene.formats.part import (
+from uwsim.scene.cad.formats.companions import read_texture
+from uwsim.scene.cad.formats.part import (
     Model,
     Part,
     check_indices,

@@ -9,8 +9,9 @@ import numpy as np
 import trimesh
 
 from uwsim.errors import InputError
-from uwsim.scene.formats.companions import find_companion, texture_pixels, warn_unusable
-from uwsim.scene.formats.part import Model, Part, check_indices, damaged, place
+from uwsim.scene.cad.formats.companions import find_companion, texture_pixels, warn_unusable
+from uwsim.scene.cad.formats.part import Model, Part, check_indices, damaged, place
+from uwsim.srgb import to_srgb
 
 _COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
 
@@ -79,4 +80,4 @@ def _part(path: Path, mesh: Any, textures: dict[int, np.ndarray | None]) -> Part
 def _srgb(colors: np.ndarray) -> np.ndarray:
     """From glTF's linear colours, which may be integers and have alpha."""
     linear = colors[..., :3] / (np.iinfo(colors.dtype).max if colors.dtype.kind == "u" else 1)
-    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * np.abs(linear) ** (1 / 2.4) - 0.055)
+    return to_srgb(linear)

@@ -6,8 +6,8 @@ import math
 import numpy as np
 from PIL import Image
 
-from uwsim.scene.formats.companions import MAX_TEXTURE_SIDE
-from uwsim.scene.formats.part import PLAIN_COLOR, Part
+from uwsim.scene.cad.formats.companions import MAX_TEXTURE_SIDE
+from uwsim.scene.cad.formats.part import PLAIN_COLOR, Part
 from uwsim.scene.topology import drop_unused, weld
 
 _GUTTER = 8  # Pixels around each image of an atlas, so that filtering does not mix neighbours.

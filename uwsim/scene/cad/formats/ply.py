@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uwsim.scene.formats.companions import read_texture
-from uwsim.scene.formats.part import (
+from uwsim.scene.cad.formats.companions import read_texture
+from uwsim.scene.cad.formats.part import (
     Model,
     Part,
     check_indices,
@@ -21,7 +21,7 @@ from uwsim.scene.formats.part import (
     parse_numbers,
     unindexed,
 )
-from uwsim.scene.formats.polygons import triangulate
+from uwsim.scene.cad.formats.polygons import triangulate
 
 _C_TYPES = {"char": "b", "uchar": "B", "short": "h", "ushort": "H", "int": "i", "uint": "I"}
 _UV_NAMES = (("texture_u", "texture_v"), ("s", "t"), ("u", "v"))

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from uwsim.errors import InputError, check_choice, check_numbers
-from uwsim.scene.decomposition import LazyHulls
-from uwsim.scene.formats.files import read_model
-from uwsim.scene.formats.part import Part
-from uwsim.scene.merge import merge_parts, share_vertices
+from uwsim.scene.cad.decomposition import LazyHulls
+from uwsim.scene.cad.formats.files import read_model
+from uwsim.scene.cad.formats.part import Part
+from uwsim.scene.cad.merge import merge_parts, share_vertices
+from uwsim.scene.cad.shells import distinct_faces, reverse
+from uwsim.scene.cad.solid import Solid, solid_from_triangles
 from uwsim.scene.mesh import Mesh
 from uwsim.scene.normals import surface_from_triangles
-from uwsim.scene.shells import distinct_faces, reverse
-from uwsim.scene.solid import Solid, solid_from_triangles
 from uwsim.scene.surface import Surface
 from uwsim.scene.topology import area_vectors, weld
 from uwsim.scene.units import MAX_SIZE, METERS_PER_UNIT, MIN_SIZE, choose_scale, short_unit

@@ -5,9 +5,9 @@ import dataclasses
 import numpy as np
 
 from uwsim.errors import InputError
+from uwsim.scene.cad.rays import Crossings, cast_rays
+from uwsim.scene.cad.shells import Shells, find_shells, reverse
 from uwsim.scene.mass import MassProperties, cone_volumes, from_moments, moments
-from uwsim.scene.rays import Crossings, cast_rays
-from uwsim.scene.shells import Shells, find_shells, reverse
 from uwsim.scene.topology import area_vectors, sum_rows, unit_vectors
 
 SHEET_THICKNESS = 0.005  # Of the longest side.

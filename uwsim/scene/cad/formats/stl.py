@@ -5,7 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from uwsim.scene.formats.part import Model, check_triangle_count, damaged, parse_numbers, unindexed
+from uwsim.scene.cad.formats.part import (
+    Model,
+    check_triangle_count,
+    damaged,
+    parse_numbers,
+    unindexed,
+)
 
 _HEADER_BYTES = 84
 _TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])

@@ -12,9 +12,9 @@ import numpy as np
 from lxml import etree
 
 from uwsim.errors import InputError
-from uwsim.scene.formats.companions import read_texture, warn_unusable
-from uwsim.scene.formats.part import Model, Part, check_triangle_count, damaged, unindexed
-from uwsim.scene.formats.polygons import triangulate
+from uwsim.scene.cad.formats.companions import read_texture, warn_unusable
+from uwsim.scene.cad.formats.part import Model, Part, check_triangle_count, damaged, unindexed
+from uwsim.scene.cad.formats.polygons import triangulate
 
 
 def read(path: Path) -> Model:

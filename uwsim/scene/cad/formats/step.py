@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from uwsim.scene.formats.gltf import read_parts
-from uwsim.scene.formats.part import Model, damaged
-from uwsim.scene.native import run_native
+from uwsim.scene.cad.formats.gltf import read_parts
+from uwsim.scene.cad.formats.part import Model, damaged
+from uwsim.scene.cad.native import run_native
 from uwsim.scene.units import METERS_PER_UNIT, short_unit
 
 # Relative to each edge, so that the count of triangles does not depend on the part's size.

@@ -12,10 +12,10 @@ import numpy as np
 
 from uwsim.io.atomic import atomic_path
 from uwsim.io.cache import cache_folder
-from uwsim.scene.hulls import convex_hull, merge_hulls, small_hull
+from uwsim.scene.cad.hulls import convex_hull, merge_hulls, small_hull
+from uwsim.scene.cad.native import pack, run_native, unpack
+from uwsim.scene.cad.solid import Boundary
 from uwsim.scene.mass import cone_volumes
-from uwsim.scene.native import pack, run_native, unpack
-from uwsim.scene.solid import Boundary
 from uwsim.scene.topology import drop_unused, sum_rows
 
 _FORMAT_VERSION = 1  # Raise it with any change that alters the hulls.

@@ -16,8 +16,8 @@ from pathlib import Path
 
 import numpy as np
 
-from uwsim.scene.formats.companions import find_companion, read_texture, warn_unusable
-from uwsim.scene.formats.part import (
+from uwsim.scene.cad.formats.companions import find_companion, read_texture, warn_unusable
+from uwsim.scene.cad.formats.part import (
     Model,
     Part,
     check_indices,
@@ -26,7 +26,7 @@ from uwsim.scene.formats.part import (
     parse_numbers,
     unindexed,
 )
-from uwsim.scene.formats.polygons import triangulate
+from uwsim.scene.cad.formats.polygons import triangulate
 
 # A colour and a texture.
 _Material = tuple[np.ndarray | None, np.ndarray | None]

@@ -4,7 +4,7 @@ import importlib
 from pathlib import Path
 
 from uwsim.errors import InputError, check_choice
-from uwsim.scene.formats.part import Model, check_triangle_count, damaged
+from uwsim.scene.cad.formats.part import Model, check_triangle_count, damaged
 
 # Readers are imported on use: trimesh alone takes longer to import than most files to read.
 _READER_OF_SUFFIX = {

@@ -1,0 +1,15 @@
+import ctypes.util
+import os
+
+import pytest
+
+# MuJoCo reads this on import. Only the comparisons with its own renderer need OpenGL.
+HAS_EGL = ctypes.util.find_library("EGL") is not None
+if HAS_EGL:
+    os.environ.setdefault("MUJOCO_GL", "egl")
+
+
+@pytest.fixture
+def opengl():
+    if not HAS_EGL and not os.environ.get("CI"):
+        pytest.skip("mujoco.Renderer needs EGL")

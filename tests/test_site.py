@@ -1,0 +1,119 @@
+import math
+
+import cv2
+import numpy as np
+import pytest
+import trimesh
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from uwsim import InputError
+from uwsim.site import Site, load_site
+
+LAB = """\
+version: 1
+pool: {length: 5, width: 3, depth: 1.4}
+water:
+  preset: 3C
+  turbidity: 2e-1  # Vendée silt
+daylight: {sun_elevation_deg: 30}
+rov:
+  command_latency: 0.1
+  autopilot: {pitch_deg: 15}
+cameras:
+  top:
+    lens: {fx: 300, distortion: [0.01, 0, 0, 0]}
+randomize: false
+"""
+
+
+def site_from(content, folder):
+    path = folder / "lab.yaml"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_site(path)
+
+
+def test_a_file_changes_only_what_it_names(tmp_path):
+    site, default = site_from(LAB, tmp_path), Site()
+    assert (site.water.turbidity, site.water.density, site.water.surface_height) == (0.2, 1025, 1.4)
+    assert site.daylight.sun_elevation == pytest.approx(math.pi / 6)
+    assert site.rov.autopilot.pitch == pytest.approx(math.radians(15))
+    assert site.rov.autopilot.forward_thrust == default.rov.autopilot.forward_thrust
+    assert (site.cameras.top.lens.fx, site.cameras.top.lens.fy) == (
+        300,
+        default.cameras.top.lens.fy,
+    )
+    assert (site.randomize.thrust, site.randomize.current) == ((1, 1), (0, 0))
+    assert load_site(site, water="I", pool={"depth": 2}).water.surface_height == 2
+    assert load_site(site, place="seabed").water.surface_height == 4
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        LAB.replace("\n", "\r\n"),
+        LAB.encode("utf-8-sig"),
+        LAB.encode("utf-16"),
+        f"---\n{LAB}objects:\n\n",
+    ],
+    ids=["CRLF", "BOM", "UTF-16", "empty key"],
+)
+def test_a_file_as_people_save_it_reads_the_same(content, tmp_path):
+    assert site_from(content, tmp_path) == site_from(LAB, tmp_path)
+
+
+def test_paths_count_from_the_files_folder(tmp_path):
+    (tmp_path / "my parts").mkdir()
+    trimesh.creation.box((40, 50, 60)).export(tmp_path / "my parts" / "pièce.stl")
+    cv2.imwrite(str(tmp_path / "wall.png"), np.full((8, 8, 3), 200, np.uint8))
+    text = (
+        "background: [wood, wall.png]\nobjects:\n- duck\n- {mesh: my parts\\pièce.stl, units: mm}"
+    )
+    site = site_from(text, tmp_path)
+    assert site.objects[1].extents == pytest.approx((0.04, 0.05, 0.06))
+    assert site.background[1].texture[0, 0, 0] == 200
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("pool: {lenght: 5}", "did you mean 'length'"),
+        ("pool:\n\tlength: 5", "line 2"),
+        ("pool:\n  depth: 1,5", "depth must be a number, not '1,5'"),
+        ("pool: {depth: 1.5 m}", "depth must be a number"),
+        ("water: 3C\nwater: 5C", "line 2: water is given twice"),
+        ("rov: {autopilot: {pitch: 10}}", "pitch must be between"),
+        ("version: 2", "version 1, not 2"),
+        ("- pool", "key: value"),
+        ("objects: [{mesh: gone.stl, units: mm}]", "gone.stl"),
+        ("randomize: {light: [2, 1]}", "low to high"),
+        ("a: !!python/object/apply:os.getcwd []", "line 1"),
+        (b"\x89PNG\x00\xff", "not YAML text"),
+        (b"#" * 2_000_000, "too large"),
+    ],
+    ids=lambda value: repr(value[:24]),
+)
+def test_a_mistake_is_named_with_its_file(content, words, tmp_path):
+    with pytest.raises(InputError, match=words) as error:
+        site_from(content, tmp_path)
+    assert "lab.yaml" in str(error.value)
+    assert "\n" not in str(error.value)
+
+
+WORDS = ["pool", "water", "top", "lens", "depth", "preset", "mesh", "fx", "tilt_deg", "3C", "light"]
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers(-3, 3) | st.sampled_from(WORDS),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(WORDS), inner, max_size=2)
+    ),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.sampled_from(list(Site.__dataclass_fields__)), VALUES)
+def test_any_value_gives_a_site_or_a_clear_error(key, value):
+    try:
+        assert isinstance(load_site(**{key: value}), Site)
+    except InputError as error:
+        assert "\n" not in str(error)

@@ -1,0 +1,1 @@
+"""Turning a user's CAD or mesh file into a `Mesh`."""
