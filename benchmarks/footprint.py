@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -24,8 +25,6 @@ def memory(steps: int = 2000) -> list[dict[str, Any]]:
 
 
 def run_and_weigh(obs_mode: str, num_envs: int, calls: int) -> dict[str, Any]:
-    import resource  # Not on Windows.
-
     env = gym.make_vec("uwsim/ROVGrasp-v0", num_envs, obs_mode=obs_mode)
     env.reset(seed=0)
     row: dict[str, Any] = {"envs": f"{num_envs} {obs_mode}", "env steps": calls * num_envs}
@@ -33,9 +32,13 @@ def run_and_weigh(obs_mode: str, num_envs: int, calls: int) -> dict[str, Any]:
     for quarter in range(1, _CHECKPOINTS + 1):
         for _ in range(calls // _CHECKPOINTS):
             env.step(env.action_space.sample())
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        row[f"MB at {quarter}/{_CHECKPOINTS}"] = peak / (1e6 if sys.platform == "darwin" else 1e3)
+        row[f"MB at {quarter}/{_CHECKPOINTS}"] = _peak_megabytes()
     return row | {"steps/s": calls * num_envs / (time.perf_counter() - start)}
+
+
+def _peak_megabytes() -> float:
+    """Linux only. `getrusage` would count the parent's peak too."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
 
 def start_up() -> list[dict[str, Any]]:

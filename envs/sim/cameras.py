@@ -24,7 +24,7 @@ MAX_DEPTH = 20.0  # m. Depth pictures read this where nothing is nearer.
 # In a mask, 0 is the surroundings and the objects count from 1, the target first.
 MASK_ROBOT = 4
 
-_CHASE_OFFSET = np.array([-0.05, -0.72, 0.2])  # From the claw, along and across the pool, m.
+_CHASE_OFFSET = np.array([-0.12, -0.82, 0.22])  # From the claw, along and across the pool, m.
 _CHASE_LENS = Lens.from_fov(640, 480, math.radians(72))
 _CHASE_CLEARANCE = 0.08
 
@@ -83,8 +83,8 @@ class Cameras:
         low, high = np.c_[place.bounds, (0, place.surface_height)]
         position = aim + _CHASE_OFFSET * np.c_[side, side, np.ones_like(side)]
         position = position.clip(low + _CHASE_CLEARANCE, high - _CHASE_CLEARANCE)
-        # Look a little ahead, and toward the floor where the objects are.
-        x, y, z = (aim * (1, 1, 0.75) + side * (0.08, 0, 0) - position).T
+        # Look a little toward the floor, where the objects are.
+        x, y, z = (aim * (1, 1, 0.75) - position).T
         return position, np.array(
             list(map(camera_axes, np.arctan2(y, x), np.arctan2(-z, np.hypot(x, y))))
         )

@@ -17,7 +17,7 @@ from uwsim.render.simd.lanes import (
     minimum,
     parts,
     splat,
-    total,
+    sum_in_fours,
     vec,
     where,
 )
@@ -50,16 +50,16 @@ def blur_variance(length: Floats, focal: float) -> tuple[Floats, Floats]:
 @inline
 def _tile_mean(light: Vec) -> Floats:
     red, green, blue = parts(light)
-    channel = lane_index() & 3
-    summed = where(channel == 0, total(red), where(channel == 1, total(green), splat(total(blue))))
-    return summed * (1 / LANES)
+    return add_quarters(sum_in_fours(red, green, blue, splat(0.0))) * (1 / LANES)
 
 
 @inline
 def glow_layers(light: Vec, variance: Floats) -> Floats:
     """A tile's light, shared between the two layers whose widths bracket its own."""
     weight = abs(parts(light)[1]) + 1e-12
-    mean = total(weight * variance) / total(weight)
+    weighted = weight * variance
+    mean = add_quarters(sum_in_fours(weighted, weighted, weighted, weighted))
+    mean /= add_quarters(sum_in_fours(weight, weight, weight, weight))
     rising, falling = (
         (mean - load(_BELOW, 0)) * load(_RISE, 0),
         (load(_ABOVE, 0) - mean) * load(_FALL, 0),

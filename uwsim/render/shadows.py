@@ -7,6 +7,7 @@ import numpy as np
 
 from uwsim.kernels import inline, kernel
 from uwsim.render.library import PackedSurfaces
+from uwsim.render.raster import Edges, is_inside, planes_of
 from uwsim.render.simd.lanes import (
     LANES,
     Floats,
@@ -40,6 +41,7 @@ from uwsim.render.workspace import Shot, Workspace
 
 _BORDER = 8  # Texels round the casters, for snapping, whole tiles and the filter.
 _NORMAL_OFFSET = 1.2  # Texels that a point is lifted by, so as not to shade itself.
+_FEW_COLUMNS = 3
 _HIGHEST = 0xFFFF
 _LEVELS_PER_TEXEL = 4
 _FINEST_TEXEL = 1 / 4096  # Of the shadow range, so that the levels span it twice each way.
@@ -98,6 +100,19 @@ def _fit_map(shot: Shot, library: PackedSurfaces, state: Any, capacity: int) -> 
 
 
 @inline
+def _columns_touched(edges: Edges, row: int, first: int, last: int) -> tuple[int, int]:
+    """Narrow a row of tiles to a triangle's part, which for a slanted sliver is very little."""
+    low, high = splat(first * 1.0), splat(last * 1.0)
+    for edge in edges:
+        across, down, offset = parts(edge)
+        best = offset + down * (row * TILE + where(down > 0.0, TILE - 1.0, 0.0))
+        crossing = -best / (across * TILE)
+        low = where(across > 0.0, maximum(crossing, low), low)
+        high = where(across < 0.0, minimum(crossing, high), high)
+    return int(min(lane(low, 0), last + 1)), int(max(lane(high, 0), -1))
+
+
+@inline
 def _cast_block(
     corners: Corners, two_sided: bool, size: np.ndarray, shadow: np.ndarray, scratch: np.ndarray
 ) -> None:
@@ -118,17 +133,17 @@ def _cast_block(
     stride = size[0]
     while lanes:
         i = first_lane(lanes)
-        row, column = lane(top, i) + 0, lane(left, i) + 0
-        while row <= lane(bottom, i):
-            texel = vec((lane_index() & 3) + column * TILE, (lane_index() >> 2) + row * TILE, 1)
-            inside = dot(uniform(scratch, i, LANES), texel) >= 0.0
-            inside &= dot(uniform(scratch, i + VEC_SIZE, LANES), texel) >= 0.0
-            inside &= dot(uniform(scratch, i + 2 * VEC_SIZE, LANES), texel) >= 0.0
-            level = where(inside, _level(dot(uniform(scratch, i + 3 * VEC_SIZE, LANES), texel)), 0)
-            here = (row * stride + column) * TILE
-            store_tile(shadow, here, stride, maximum(level, load_tile(shadow, here, stride)))
-            last = column == lane(right, i)
-            row, column = (row + 1, lane(left, i) + 0) if last else (row, column + 1)
+        edges, heights = planes_of(scratch, i)
+        is_wide = lane(right, i) - lane(left, i) > _FEW_COLUMNS
+        for row in range(lane(top, i), lane(bottom, i) + 1):
+            first, last = lane(left, i) + 0, lane(right, i) + 0
+            if is_wide:
+                first, last = _columns_touched(edges, row, first, last)
+            for column in range(first, last + 1):
+                texel = vec((lane_index() & 3) + column * TILE, (lane_index() >> 2) + row * TILE, 1)
+                level = where(is_inside(edges, texel), _level(dot(heights, texel)), 0)
+                here = (row * stride + column) * TILE
+                store_tile(shadow, here, stride, maximum(level, load_tile(shadow, here, stride)))
         lanes &= lanes - 1
 
 

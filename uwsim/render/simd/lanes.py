@@ -252,6 +252,22 @@ def add_quarters(typing: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def sum_in_fours(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Each run of four lanes becomes the sums over that run of a, b, c and d."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        def fold(first: ir.Value, second: ir.Value, low: list[int]) -> ir.Value:
+            order = [run + index for run in range(0, LANES, 4) for index in low]
+            halves = (shuffle(builder, first, second, [i + s for i in order]) for s in (0, 2))
+            return builder.fadd(*halves)
+
+        pairs = [fold(*pair, [0, LANES, 1, LANES + 1]) for pair in (values[:2], values[2:])]
+        return fold(pairs[0], pairs[1], [0, 1, LANES, LANES + 1])
+
+    return FLOATS(FLOATS, FLOATS, FLOATS, FLOATS), lower
+
+
+@intrinsic
 def true_lanes(typing: Any, mask: Any) -> Any:
     """A mask as the bits of an integer: zero if no lane is true."""
 
