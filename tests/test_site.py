@@ -85,6 +85,8 @@ def test_paths_count_from_the_files_folder(tmp_path):
         ("rov: {autopilot: {pitch: 10}}", "pitch must be between"),
         ("version: 2", "version 1, not 2"),
         ("- pool", "key: value"),
+        ("", "empty"),
+        ("water: 3c", "did you mean '3C'"),
         ("objects: [{mesh: gone.stl, units: mm}]", "gone.stl"),
         ("randomize: {light: [2, 1]}", "low to high"),
         ("a: !!python/object/apply:os.getcwd []", "line 1"),

@@ -17,8 +17,9 @@ def check_choice(kind: str, name: object, choices: Iterable[str]) -> None:
     valid = list(choices)
     if isinstance(name, str) and name in valid:
         return
-    nearest = difflib.get_close_matches(str(name), valid, n=1)
-    hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+    spellings = {choice.casefold(): choice for choice in valid}
+    nearest = difflib.get_close_matches(str(name).casefold(), spellings, n=1)
+    hint = f" (did you mean {spellings[nearest[0]]!r}?)" if nearest else ""
     raise InputError(f"unknown {kind} {name!r}{hint}; choose from: {', '.join(valid) or 'none'}")
 
 

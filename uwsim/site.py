@@ -205,10 +205,10 @@ def _changed(site: Site, changes: Any) -> Site:
 def _read_site(path: Path) -> Site:
     fields = read_yaml(path)
     try:
-        if not isinstance(fields, dict | None):
-            raise InputError("expected lines of `key: value`")
+        if not isinstance(fields, dict):
+            raise InputError("expected lines of `key: value`" if fields else "the file is empty")
         # A key with nothing under it, as when its lines are commented out, keeps its default.
-        fields = {key: value for key, value in (fields or {}).items() if value is not None}
+        fields = {key: value for key, value in fields.items() if value is not None}
         version = fields.pop("version", FORMAT_VERSION)
         if str(version) != str(FORMAT_VERSION):
             raise InputError(
