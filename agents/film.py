@@ -52,13 +52,12 @@ class Film:
 
 
 def _with_insets(frame: np.ndarray, observation: dict[str, np.ndarray]) -> np.ndarray:
-    left = frame.shape[1]
-    for key, caption in reversed(_INSETS.items()):
+    for index, (key, caption) in enumerate(_INSETS.items()):
         inset = np.pad(observation[key][0], ((1, 1), (1, 1), (0, 0)), constant_values=255)
         height, width, _ = inset.shape
-        left -= width + _MARGIN
-        frame[_MARGIN : _MARGIN + height, left : left + width] = inset
-        corner = left + 5, _MARGIN + 16
+        left, top = _MARGIN + index * (width + _MARGIN), len(frame) - height - _MARGIN
+        frame[top : top + height, left : left + width] = inset
+        corner = left + 5, top + 16
         cv2.putText(
             frame, caption, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.45, (255,) * 3, 1, cv2.LINE_AA
         )

@@ -31,13 +31,9 @@ class Conditions:
 
 
 def read_options(site: Site, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Check the reset options that fix conditions. Mappings change the site's own values."""
+    """Check and load the reset options that fix conditions, once for all worlds."""
     fixed = {key: options[key] for key in OPTIONS if key in options}
-    if "water" in fixed:
-        check_water_level(site, fixed["water"])
-        fixed["water"] = site.filled_with(site.water.updated(fixed["water"]))
-    if "daylight" in fixed:
-        fixed["daylight"] = updated(site.daylight, fixed["daylight"], "daylight")
+    check_water_level(site, fixed.get("water"))
     if "background" in fixed:
         fixed["background"] = as_wallpaper(fixed["background"])
         dataclasses.replace(site, background=fixed["background"])
@@ -91,7 +87,10 @@ def draw_conditions(
         "claw_friction": _clip(rov.claw_friction + draw(ranges.friction), 0.01, claw.FRICTION),
         "command_latency": min(rov.command_latency * draw(ranges.latency), MAX_LATENCY),
         "sensor_latency": min(rov.sensor_latency * draw(ranges.latency), MAX_LATENCY),
-    } | dict(fixed)
+    }
+    water = site.filled_with(drawn["water"].updated(fixed.get("water", drawn["water"])))
+    daylight = updated(drawn["daylight"], fixed.get("daylight", drawn["daylight"]), "daylight")
+    drawn |= {**fixed, "water": water, "daylight": daylight}
     rov = dataclasses.replace(rov, **{key: drawn.pop(key) for key in _ROV_OPTIONS if key in drawn})
     return Conditions(**drawn, rov=rov, seed=int(draw((0, 2**31))))
 

@@ -28,8 +28,7 @@ class GoalPictures:
         self._renderer = BatchRenderer(library, lens, sensor, threads=1)
         self._scene = Scenes(1, 2)
         self._table, self._object = self._scene.instances[0]
-        self._table["surface"], self._table["casts_shadow"] = library.add(_TABLE), False
-        self._object["label"] = 1
+        self._table["casts_shadow"], self._object["label"] = False, 1
         edge = lens.rays(np.array([lens.cx, lens.cy + _SHARE_OF_PICTURE * min(size) / 2]))
         self._sine = math.hypot(*edge[:2])
 
@@ -37,7 +36,8 @@ class GoalPictures:
         """A batch of one."""
         heading, tilt, distance, sun, shade, *hue = np.random.default_rng(seed).random(8)
         extents = mesh.extents
-        self._object["surface"] = self._renderer.library.add(mesh.surface)
+        add = self._renderer.library.add
+        self._table["surface"], self._object["surface"] = add(_TABLE), add(mesh.surface)
         self._table["position"] = (0, 0, -extents[2] / 2)
         self._table["tint"] = (0.15 + 0.4 * shade) * (0.8 + 0.4 * np.array(hue))
         self._scene.set_water(0, _AIR, Daylight(sun=0.5, sky=0.8, sun_azimuth=2 * math.pi * sun))

@@ -29,7 +29,7 @@ _OUTSIDE = 0.5  # m beyond the work area, where the scenery has no contacts.
 
 class GraspReferee:
     """An object is fetched when both fingers have touched it at every step of the last 3 s, and in
-    that time it has moved 0.3 m astern of where the vehicle faced.
+    that time both it and the vehicle have moved 0.3 m astern of where the vehicle faced.
 
     Attributes:
         goals: Each world's goal picture, with its true depth and mask.
@@ -41,7 +41,7 @@ class GraspReferee:
         self._window = round(RETREAT_TIME / robot.period)
         self._steps = 0
         self._held_for = np.zeros((count, slots), int)  # Consecutive steps, counting this one.
-        self._positions = np.zeros((self._window + 1, count, slots, 2))
+        self._positions = np.zeros((self._window + 1, count, slots + 1, 2))  # The ROV's is last.
         self._headings = np.zeros((self._window + 1, count))
         self._progress = np.zeros((3, count))
         if robot.image_size:
@@ -78,7 +78,8 @@ class GraspReferee:
         world, diverged = self._world, self._robot.diverged.copy()
         self._steps += 1
         now = self._steps % len(self._headings)
-        self._positions[now] = world.object_poses[..., :2]
+        self._positions[now, :, :-1] = world.object_poses[..., :2]
+        self._positions[now, :, -1] = world.rov_pose[:, :2]
         self._headings[now] = heading_of(world.rov_pose[:, 3:])
         is_held = (world.contacts > 0).all(axis=2)
         self._held_for = (self._held_for + 1) * is_held
@@ -86,8 +87,11 @@ class GraspReferee:
         # Since the hold began, or over the last 3 s of it.
         then = (now - (self._held_for - 1).clip(0, self._window)) % len(self._headings)
         rows, slots = np.indices(then.shape, sparse=True)
-        moved = self._positions[now] - self._positions[then, rows, slots]
-        astern = -turned(moved, -self._headings[then, rows])[..., 0]
+        # Turning on the spot swings the object astern too, so the vehicle itself must have moved.
+        moved = [
+            self._positions[now, rows, i] - self._positions[then, rows, i] for i in (slots, -1)
+        ]
+        astern = -turned(np.array(moved), -self._headings[then, rows])[..., 0].max(axis=0)
         is_fetched = (self._held_for > self._window) & (astern >= RETREAT_DISTANCE)
         low, high = world.place.bounds
         place = world.rov_pose[:, :2]

@@ -37,7 +37,6 @@ class World:
     Attributes:
         conditions: Of each world's episode.
         episodes: How many each world has begun.
-        start_direction: Which way along x the vehicle faced at the start, 1 or -1.
         rov_pose, rov_velocity: Its free joint's position and quaternion, and velocities.
         object_poses, object_velocities: The same for each slot.
         contacts: (N, slots, 2) how many each finger has with each object.
@@ -66,7 +65,6 @@ class World:
         self.slots.attach(sim)
         self.conditions: dict[int, Conditions] = {}
         self.episodes = np.zeros(num_worlds, int)
-        self.start_direction = np.ones(num_worlds)
 
         count = self.catalog.in_scene
         self.rov_pose, self._fingers, poses = np.split(sim.qpos, [7, 9], axis=1)
@@ -113,7 +111,6 @@ class World:
         self.rov_pose[worlds] = np.c_[
             position, quaternion_of(heading, self.site.rov.autopilot.pitch)
         ]
-        self.start_direction[worlds] = np.sign(np.cos(heading))
         heights = self.catalog.half_heights[objects] - _SETTLED
         self.object_poses[worlds] = np.dstack([spots, heights, quaternion_of(turns)])
         sim.forward(worlds)

@@ -1,7 +1,9 @@
 """What the actions do, what the observations show, and what counts as success."""
 
+import dataclasses
 import math
 
+import cv2
 import mujoco
 import numpy as np
 import pytest
@@ -140,6 +142,33 @@ def test_episodes_differ_and_options_fix_only_what_they_name(make):
     assert np.array_equal(world.sim.qpos, poses)
 
 
+def test_a_mapping_fixes_only_its_own_fields_of_the_water_and_light(make):
+    env = make()
+    env.reset(seed=3)
+    drawn = world_of(env).conditions[0]
+    env.reset(seed=3, options={"water": {"turbidity": 1.5}, "daylight": {"sky": 0.1}})
+    fixed = world_of(env).conditions[0]
+    assert fixed.water == dataclasses.replace(drawn.water, turbidity=1.5)
+    assert fixed.daylight == dataclasses.replace(drawn.daylight, sky=0.1)
+
+
+def test_many_wallpapers_from_files_do_not_pile_up(make, tmp_path):
+    envs = make(2, obs_mode="rgb")
+    first, _ = envs.reset(seed=0)
+    library, sizes = envs.unwrapped.task.robot.cameras.library, []
+    for shade in range(0, 250, 10):
+        cv2.imwrite(str(tmp_path / f"{shade}.png"), np.full((64, 64, 3), (0, 0, shade), np.uint8))
+        options = {"background": tmp_path / f"{shade}.png", "reset_mask": np.array([False, True])}
+        for _ in range(2):
+            observation, _ = envs.reset(seed=0, options=options)
+            sizes.append(len(library.packed.texels))
+        assert sizes[-1] <= sizes[-2]
+        assert all(np.array_equal(observation[key][0], first[key][0]) for key in first)
+        assert np.array_equal(observation["goal_rgb"], first["goal_rgb"])
+    assert max(sizes) - sizes[0] < 12 * (sizes[2] - sizes[0])  # Under half of the 25.
+    assert observation["top_rgb"][1, ..., 0].mean() > first["top_rgb"][1, ..., 0].mean() + 30
+
+
 def test_conditions_reach_the_physics(make):
     def travel(action, **options):
         env = make(randomize=False)
@@ -194,6 +223,14 @@ def test_letting_go_or_going_ahead_is_no_success(make):
         grip(env)
         steps = run(env, actions[0], 24) + run(env, actions[1], 20)
         assert not any(step[2] for step in steps)
+
+
+@pytest.mark.parametrize("action", [[1, 0, 0, 0, 0, 1], [1, 1, 0.2, 0, 0, 1]])
+def test_swinging_the_object_round_is_no_retreat(make, action):
+    env = make(randomize=False)
+    for seed in range(3):
+        grip(env, seed)
+        assert not any(step[2] for step in run(env, action, 32))
 
 
 def test_fetching_the_wrong_object_fails(make):

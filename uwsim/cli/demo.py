@@ -9,8 +9,12 @@ import uwsim
 from uwsim.errors import InputError
 
 _MESH_OPTIONS = ("units", "size", "mass", "density", "up")
-_DEFAULT_OBJECTS = ("duck", "rock", "seagrass")  # The first is fetched.
-_DEFAULT_WATER = {"preset": "pool", "turbidity": 0.15, "marine_snow": 60}
+_DEFAULT_SITE = {
+    "objects": ("duck", "rock", "seagrass"),  # The first is fetched.
+    "daylight": {"sun_azimuth_deg": -70, "sun_elevation_deg": 55},
+    "randomize": False,
+}
+_DEFAULT_WATER = {"preset": "pool", "turbidity": 0.25, "marine_snow": 60}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,7 +61,7 @@ class Demo:
         site, console = self._site(), Console(stderr=True)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
             task = progress.add_task("Preparing (the first run compiles for a minute)", total=None)
-            env = gym.make_vec("uwsim/ROVGrasp-v0", 1, site=site, image_size=160)
+            env = gym.make_vec("uwsim/ROVGrasp-v0", 1, site=site, image_size=144)
             first = site.objects[0]
             film = Film(env, self.seed, first if isinstance(first, str) else first.name)
             progress.update(task, description="Filming")
@@ -82,7 +86,7 @@ class Demo:
         changes = {key: value for key, value in chosen.items() if value is not None}
         if self.site is None:
             water = "II" if self.place == "seabed" else _DEFAULT_WATER
-            changes = {"water": water, "objects": _DEFAULT_OBJECTS, "randomize": False} | changes
+            changes = _DEFAULT_SITE | {"water": water} | changes
         site = load_site(self.site, **changes)
         options = {
             key: getattr(self, key) for key in _MESH_OPTIONS if getattr(self, key) is not None

@@ -1,6 +1,5 @@
 """The surfaces that a renderer can draw, packed for its kernels."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +40,14 @@ class PackedSurfaces(NamedTuple):
 class Library:
     """Surfaces by number. Any number of scenes and cameras can share one library."""
 
-    def __init__(self, surfaces: Iterable[Surface] = ()) -> None:
+    def __init__(self) -> None:
+        self.clear()
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def clear(self) -> None:
+        """Forget every surface and its number, to free their memory."""
         self._numbers: dict[Surface, int] = {}
         self._texture_starts: dict[int, int] = {}
         self._packed = PackedSurfaces(
@@ -52,8 +58,6 @@ class Library:
         )
         self._pieces = [self._packed]
         self._blocks = self._texels = 0
-        for surface in surfaces:
-            self.add(surface)
 
     def add(self, surface: Surface) -> int:
         """The number of a surface, which is packed the first time that it is seen."""

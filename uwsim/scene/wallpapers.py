@@ -59,7 +59,8 @@ def load_wallpaper(source: str | os.PathLike[str], width: float | None = None) -
     else:
         if not _looks_like_file(source):
             check_choice("wallpaper", source, [*WALLPAPER_NAMES, "an image's path"])
-        wallpaper = Wallpaper(str(source), _read_image(Path(source)), _IMAGE_WIDTH)
+        path = Path(source).expanduser()
+        wallpaper = _from_file(path, _stamp(path))
     if width is None:
         return wallpaper
     checked = check_numbers("a wallpaper's width", width, low=0.001)
@@ -70,6 +71,17 @@ def load_wallpaper(source: str | os.PathLike[str], width: float | None = None) -
 def _paint(name: str) -> Wallpaper:
     painter, width = _BUILT_IN[name]
     return Wallpaper(name, painter(np.random.default_rng(zlib.crc32(name.encode()))), width)
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    """What changes when a file is replaced."""
+    status = path.stat() if path.is_file() else None
+    return (status.st_ino, status.st_size, status.st_mtime_ns) if status else ()
+
+
+@functools.lru_cache(maxsize=16)
+def _from_file(path: Path, stamp: tuple[int, ...]) -> Wallpaper:
+    return Wallpaper(str(path), _read_image(path), _IMAGE_WIDTH)
 
 
 def _looks_like_file(source: object) -> bool:
@@ -83,7 +95,7 @@ def _read_image(path: Path) -> np.ndarray:
     from PIL import Image, ImageOps  # Slow to import, and the built-in patterns do without.
 
     try:
-        with Image.open(path.expanduser()) as file:
+        with Image.open(path) as file:
             file.draft(None, (MAX_IMAGE_SIDE, MAX_IMAGE_SIDE))
             image = ImageOps.exif_transpose(file)
         if image.mode.startswith("I"):  # Pillow would clip 16-bit grey instead of scaling it.
