@@ -7,7 +7,7 @@ import trimesh
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from uwsim import InputError
+from uwsim import InputError, Lens
 from uwsim.site import Site, load_site
 
 LAB = """\
@@ -22,7 +22,10 @@ rov:
   autopilot: {pitch_deg: 15}
 cameras:
   top:
-    lens: {fx: 300, distortion: [0.01, 0, 0, 0]}
+    lens: {width: 64, height: 48, fx: 30, fy: 31, cx: 32, cy: 24, distortion: [0.01, 0, 0, 0]}
+  front:
+    lens: {port_index: 1.33}
+    sensor:
 randomize: false
 """
 
@@ -39,10 +42,8 @@ def test_a_file_changes_only_what_it_names(tmp_path):
     assert site.daylight.sun_elevation == pytest.approx(math.pi / 6)
     assert site.rov.autopilot.pitch == pytest.approx(math.radians(15))
     assert site.rov.autopilot.forward_thrust == default.rov.autopilot.forward_thrust
-    assert (site.cameras.top.lens.fx, site.cameras.top.lens.fy) == (
-        300,
-        default.cameras.top.lens.fy,
-    )
+    assert site.cameras.top.lens == Lens(64, 48, 30, 31, 32, 24, (0.01, 0, 0, 0), fisheye=False)
+    assert site.cameras.front.lens.fx == default.cameras.front.lens.fx
     assert (site.randomize.thrust, site.randomize.current) == ((1, 1), (0, 0))
     assert load_site(site, water="I", pool={"depth": 2}).water.surface_height == 2
     assert load_site(site, place="seabed").water.surface_height == 4
@@ -86,6 +87,8 @@ def test_paths_count_from_the_files_folder(tmp_path):
         ("version: 2", "version 1, not 2"),
         ("- pool", "key: value"),
         ("", "empty"),
+        ("seabed_depth: 2027-13-01", "month"),
+        ("cameras: {top: {lens: {width: 1920, height: 1080}}}", "add fx, fy, cx, cy"),
         ("water: 3c", "did you mean '3C'"),
         ("objects: [{mesh: gone.stl, units: mm}]", "gone.stl"),
         ("randomize: {light: [2, 1]}", "low to high"),

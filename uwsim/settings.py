@@ -1,11 +1,11 @@
 """Filling frozen dataclasses from mappings: keyword arguments, reset options and YAML files."""
 
 import dataclasses
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import yaml
 
 from uwsim.errors import InputError, check_choice, check_numbers
@@ -34,7 +34,8 @@ def updated(settings: Settings, changes: Any, name: str) -> Settings:
     values: dict[str, Any] = {}
     for key, value in changes.items():
         if str(key).endswith("_deg") and key.removesuffix("_deg") in valid:
-            key, value = key.removesuffix("_deg"), math.radians(check_numbers(key, value))
+            degrees = check_numbers(key, value, np.shape(getattr(settings, key[:-4])))
+            key, value = key[:-4], np.radians(degrees)
         check_choice(f"{name} key", key, valid)
         if key in values:
             raise InputError(f"{name} gives {key} both in radians and in degrees")
@@ -58,18 +59,22 @@ class _Loader(yaml.SafeLoader):
                     None, None, f"{key.value} is given twice", key.start_mark
                 )
             seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
+        # A key with nothing under it, as when its lines are commented out, keeps its default.
+        mapping = super().construct_mapping(node, deep)
+        return {key: value for key, value in mapping.items() if value is not None}
 
 
 def read_yaml(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is over {MAX_FILE_BYTES:,} bytes, too large for settings")
+            raise InputError(f"it is over {MAX_FILE_BYTES:,} bytes, too large for settings")
         return yaml.load(path.read_bytes(), _Loader)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         raise InputError(f"{path}, line {line}: {error.problem}") from None
+    except ValueError as error:  # Also from a value that looks like a date, but is none.
+        raise InputError(f"{path}: {error}") from None
     except (yaml.YAMLError, RecursionError):
         raise InputError(f"{path} is not YAML text; save it as UTF-8") from None

@@ -163,6 +163,8 @@ class Site:
         """That water, standing as high as this place's does."""
         if water.is_air:
             raise InputError("the ROV needs water; choose another preset than 'air'")
+        if water.surface_height == self.surface_height:
+            return water
         return dataclasses.replace(water, surface_height=self.surface_height)
 
     def make_place(self, wallpaper: Wallpaper) -> Place:
@@ -207,8 +209,6 @@ def _read_site(path: Path) -> Site:
     try:
         if not isinstance(fields, dict):
             raise InputError("expected lines of `key: value`" if fields else "the file is empty")
-        # A key with nothing under it, as when its lines are commented out, keeps its default.
-        fields = {key: value for key, value in fields.items() if value is not None}
         version = fields.pop("version", FORMAT_VERSION)
         if str(version) != str(FORMAT_VERSION):
             raise InputError(

@@ -2,12 +2,16 @@
 
 import dataclasses
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from uwsim.errors import InputError, check_field, check_numbers, check_whole
+from uwsim.settings import updated
 
 MAX_SIDE = 8192
+_CALIBRATION = ("width", "height", "fx", "fy", "cx", "cy")
 _NEWTON_STEPS = 30
 _TOLERANCE = 1e-9
 
@@ -47,9 +51,10 @@ class Lens:
         object.__setattr__(self, "distortion", np.ravel(self.distortion))
         counts = (0, 4) if self.fisheye else (0, 4, 5, 8, 12)
         if len(self.distortion) not in counts:
+            kind = "fisheye" if self.fisheye else "pinhole"
             raise InputError(
                 f"Lens.distortion has {len(self.distortion)} coefficients; "
-                f"this model takes {', '.join(map(str, counts))}"
+                f"a {kind} takes {', '.join(map(str, counts))}"
             )
         check_field(self, "distortion", (len(self.distortion),))
 
@@ -62,6 +67,15 @@ class Lens:
         focal = width / 2 / (fov_x / 2 if fisheye else math.tan(fov_x / 2))
         center = (width - 1) / 2, (height - 1) / 2
         return cls(width, height, focal, focal, *center, fisheye=fisheye, port_index=port_index)
+
+    def updated(self, changes: Any) -> "Lens":
+        """Another lens. A calibration comes whole, as none is right with parts of another."""
+        if not isinstance(changes, Mapping) or changes.keys() <= {"port_index"}:
+            return updated(self, changes, "lens")
+        missing = [key for key in _CALIBRATION if key not in changes]
+        if missing:
+            raise InputError(f"a lens needs its whole calibration; add {', '.join(missing)}")
+        return updated(Lens(1, 1, 1, 1, 0, 0), changes, "lens")
 
     @property
     def matrix(self) -> np.ndarray:
