@@ -162,6 +162,19 @@ def test_lamp_backscatter_is_the_integral_along_the_ray(stage, still):
     assert scene.light(water=water, daylight=NIGHT)[32, 32, 1] == pytest.approx(expected, rel=0.05)
 
 
+def test_ripples_do_not_smear_the_snow_in_front_of_them(stage, still):
+    def specks(wave_height):
+        water = {"surface_height": 0.5, "wave_height": wave_height}
+        snowy, clean = (
+            stage("", fovy=70).light(200, water=still(marine_snow=n, **water))[50:]
+            for n in (300, 0)
+        )
+        return (snowy - clean).max(axis=2) > 0.05
+
+    flat, rippled = specks(0), specks(0.004)
+    assert (flat ^ rippled).sum() < 0.1 * flat.sum()
+
+
 def test_marine_snow_drifts_and_leaves_the_labels_alone(stage, still):
     scene = stage(wall(3, "matt"), fovy=70)
     clean = scene.frame(200, water=still("1C", surface_height=1))

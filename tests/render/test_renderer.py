@@ -1,6 +1,7 @@
 """Shading, the sensor and the interface."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import mujoco
 import numpy as np
@@ -28,7 +29,7 @@ def test_a_shadow_falls_along_the_refracted_sun(stage, still):
     offset = -math.tan(math.asin(math.cos(math.radians(50)) / 1.34))
     expected = Lens.from_fov(200, 200, math.radians(100)).project([offset, 0, 0.8])
     assert (columns.mean(), rows.mean()) == pytest.approx(expected, abs=1)
-    unshadowed = scene.light(200, water=still("I", surface_height=2), daylight=sun, shadows=False)
+    unshadowed = scene.light(200, water=still("I", surface_height=2), daylight=sun, shadow_range=0)
     assert unshadowed[..., 2].min() > 0.8 * np.median(light)
 
 
@@ -145,6 +146,40 @@ def test_a_diverged_state_does_no_lasting_harm(field, value):
         getattr(data, field)[2::3] = value
     renderer.render(data, "overview")
     assert np.array_equal(renderer.render(mujoco.MjData(model), "overview").rgb, before.rgb)
+
+
+def test_a_swapped_texture_and_a_new_free_view_show_in_the_next_picture(stage):
+    assets = """<texture name="red" type="2d" builtin="flat" width="4" height="4" rgb1="1 0 0"/>
+        <texture type="2d" builtin="flat" width="4" height="4" rgb1="0 0 1" name="blue"/>
+        <material name="paper" texture="red"/>"""
+    scene = stage('<geom size=".5" material="paper"/>', assets=assets)
+    renderer = uwsim.Renderer(scene.model, 32, 32, water="air", geom_groups={0})
+    before = renderer.render(scene.data)
+    scene.model.mat_texid[scene.model.mat_texid == 0] = 1
+    scene.model.vis.global_.fovy = 90
+    after = renderer.render(scene.data)
+    assert (before.rgb[16, 16].argmax(), after.rgb[16, 16].argmax()) == (0, 2)
+    assert (after.segmentation == 0).sum() < 0.3 * (before.segmentation == 0).sum()
+
+
+@pytest.mark.parametrize(("floor", "height"), [(60, 1), (60, 30), (2, 1)])
+def test_shadows_stay_sharp_on_a_wide_floor_and_from_afar(stage, floor, height):
+    geoms = f"""<geom type="box" size="{floor} {floor} .1" pos="0 0 -.1"/>
+        <geom size="{0.1 * height}" pos="{0.2 * height} 0 {0.2 * height}"/>"""
+    scene = stage(geoms, f"0 0 {height}", stage.DOWN, 70)
+    sun = Daylight(sun=1, sky=0, sun_elevation=math.radians(30), sun_azimuth=0)
+    light = scene.light(400, water="air", daylight=sun)[:, :228, 1]
+    ellipse = math.pi * 0.1 * 0.2 * (200 / math.tan(math.radians(35))) ** 2
+    assert (light < 0.5 * np.median(light)).sum() == pytest.approx(ellipse, rel=0.1)
+
+
+def test_threads_may_share_a_renderer():
+    model = scene_model(make_pool())
+    data, renderer = mujoco.MjData(model), uwsim.Renderer(model, 96, 96)
+    expected = [renderer.render(data, camera).rgb for camera in range(3)]
+    with ThreadPoolExecutor(3) as pool:
+        found = pool.map(lambda i: renderer.render(data, i % 3).rgb, range(90))
+    assert all(np.array_equal(rgb, expected[i % 3]) for i, rgb in enumerate(found))
 
 
 def test_bad_input_is_named(stage):

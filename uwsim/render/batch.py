@@ -8,6 +8,7 @@ camera = BatchRenderer(library, Lens.from_fov(640, 480, 1.5))
 frames = camera.render(scenes, positions, rotations)  # (1, 3) and (1, 3, 3)
 """
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from uwsim.render.scenes import Scenes
 from uwsim.render.simd.memory import TILE
 from uwsim.render.waves import wave_table
 from uwsim.render.workspace import SETTINGS, Band, Picture, Workspace, new_workspace
+from uwsim.settings import updated
 
 _MIN_SHADOW_TEXELS = 160**2
 _BANDS_PER_THREAD = 3  # With fewer, waking another thread costs more than it saves.
@@ -44,14 +46,15 @@ class Frame(NamedTuple):
 
 
 class BatchRenderer:
-    """One kind of camera, which takes a picture in each of many scenes. Not for two threads.
+    """One kind of camera, which takes a picture in each of many scenes.
 
     Args:
         library: The surfaces that the scenes' instances name. It may grow later.
         lens: The size and geometry of the picture.
         sensor: Exposure, vignetting and noise; an ideal camera by default.
         near, far: Nothing is drawn outside these depths, m.
-        shadow_range: Shadows fall within about this distance of the camera, m; 0 for none.
+        shadow_range: Shadows fall within about this distance of the camera, m, or twice that of
+            the nearest caster if that is more. 0 for none.
         threads: By default the whole budget. The pictures are the same for any number.
     """
 
@@ -69,14 +72,14 @@ class BatchRenderer:
         check_numbers("near", near, low=0)
         check_numbers("far", far, low=near + 1e-6)
         check_numbers("shadow_range", shadow_range, low=0)
-        sensor = sensor or Sensor()
+        sensor = updated(Sensor(), sensor or {}, "sensor")
         self.library, self.lens = library, lens
         self._threads = thread_count(threads)
         self._tables = lens_tables(lens)
         response = sensor.exposure, sensor.auto_exposure, sensor.vignetting, sensor.noise
         self._constants = np.array([(near, far, shadow_range, *response)], SETTINGS), wave_table()
         self._spaces: list[tuple[Workspace, Band]] = []
-        self._blocks = 0
+        self._blocks, self._lock = 0, threading.Lock()
         self._outputs = Recycler(np.uint8), Recycler(np.float32), Recycler(np.int32)
 
     def render(
@@ -104,8 +107,9 @@ class BatchRenderer:
         rows, columns = self._tables.rays.shape[:2]
         padded = count, rows * TILE, columns * TILE
         rgb, depth, labels = self._outputs
-        out = Picture(rgb.empty((*padded, 3)), depth.empty(padded), labels.empty(padded))
-        self._draw(scenes, (chosen, positions, rotations), out)
+        with self._lock:  # The workspaces serve one call at a time.
+            out = Picture(rgb.empty((*padded, 3)), depth.empty(padded), labels.empty(padded))
+            self._draw(scenes, (chosen, positions, rotations), out)
         if padded[1:] == (self.lens.height, self.lens.width):
             return Frame(*out)
         return Frame(*(each[:, : self.lens.height, : self.lens.width].copy() for each in out))

@@ -22,6 +22,7 @@ from uwsim.render.simd.lanes import (
 )
 from uwsim.render.simd.maths import clamp, dot, scramble, unpack
 from uwsim.render.simd.memory import TILE, gather, load, store_rgb
+from uwsim.render.snow import draw_snow
 from uwsim.render.workspace import MARGIN, Picture, Shot, Workspace, prefetch_pixels
 from uwsim.srgb import TOE, TOE_SLOPE, to_srgb
 
@@ -98,3 +99,4 @@ def develop(shot: Shot, lens: LensTables, work: Workspace, picture: Picture, ban
                 red, green, blue = parts(clamp(value * 255.0 + 0.5, 0.0, 255.0))
                 packed = truncate(red) | truncate(green) << 8 | truncate(blue) << 16
                 store_rgb(picture.rgb, 3 * pixel, packed)
+    draw_snow(work, picture, band)

@@ -29,7 +29,6 @@ from uwsim.render.simd.lanes import (
 )
 from uwsim.render.simd.maths import VEC_SIZE, clamp, dot, load_vec, unrotate
 from uwsim.render.simd.memory import TILE, load, prefetch, put, store, store_tile, take
-from uwsim.render.snow import draw_snow
 from uwsim.render.textures import TextureRequest
 from uwsim.render.underside import reflect_in_surface
 from uwsim.render.workspace import MARGIN, Band, Picture, Shot, Workspace, prefetch_pixels
@@ -134,4 +133,3 @@ def shade(
 
     blur_rows(work.glow, top, TILE)
     work.brightness[index] = total(brightness)
-    draw_snow(work, picture, index)

@@ -20,6 +20,7 @@ from uwsim.render.simd.lanes import (
     minimum,
     parts,
     splat,
+    sqrt,
     true_lanes,
     truncate,
     vec,
@@ -62,9 +63,21 @@ def _set_axes(state: Any, toward_sun: Vec, texel: float) -> None:
 
 
 @inline
+def _reach(shot: Shot, library: PackedSurfaces) -> float:
+    """The shadow range, widened for a camera that looks on from afar."""
+    nearest = splat(shot.settings.far)
+    for instance in shot.instances:
+        if instance.surface >= 0 and instance.casts_shadow:
+            center = apply(placement(instance), uniform(library.surfaces[instance.surface].center))
+            offset = center - uniform(shot.position)
+            nearest = minimum(sqrt(dot(offset, offset)), nearest)
+    return max(shot.settings.shadow_range, 2 * lane(nearest, 0))
+
+
+@inline
 def _fit_map(shot: Shot, library: PackedSurfaces, state: Any, capacity: int) -> bool:
     """Choose the map's frame and size. False if nothing near casts a shadow."""
-    toward_sun, reach = uniform(shot.optics.toward_sun), shot.settings.shadow_range
+    toward_sun, reach = uniform(shot.optics.toward_sun), _reach(shot, library)
     _set_axes(state, toward_sun, 1.0)
     ahead = uniform(shot.position) + uniform(shot.rotation, 2, 3) * (0.5 * reach)
     focus = unrotate(state.shadow_axes, ahead)

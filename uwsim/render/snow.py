@@ -1,5 +1,6 @@
 """Marine snow: specks that drift with the water. They show in colour only, never in the labels."""
 
+import math
 from typing import Any
 
 from uwsim.kernels import inline, kernel
@@ -11,17 +12,14 @@ from uwsim.render.simd.lanes import (
     floor,
     lane,
     lane_index,
-    maximum,
     minimum,
     parts,
     sqrt,
     true_lanes,
     vec,
-    where,
 )
-from uwsim.render.simd.maths import clamp, dot, exp_vec, mix, scramble, uniform, unpack, unrotate
-from uwsim.render.simd.memory import load, store
-from uwsim.render.workspace import MARGIN, MAX_FLAKES, Picture, Shot, Workspace
+from uwsim.render.simd.maths import clamp, dot, exp_vec, scramble, uniform, unpack, unrotate
+from uwsim.render.workspace import MAX_FLAKES, Picture, Shot, Workspace
 
 _CELL = 2.0  # m. The specks repeat in space, and those in one cube round the camera are drawn.
 _SINKING = 0.008  # m/s.
@@ -73,15 +71,17 @@ def place_snow(shot: Shot, fit: Any, work: Workspace) -> None:
 
 @inline
 def draw_snow(work: Workspace, picture: Picture, band: int) -> None:
-    stride = picture.depth.shape[1]
-    for flake in work.flakes[: work.state[0].flakes]:
-        left = min(max(int(flake.x) - LANES // 2 + 1, 0), stride - LANES)
+    """Over the finished pixels, or ripples would smear it. Squares stand in for linear light."""
+    state, width = work.state[0], picture.depth.shape[1]
+    for flake in work.flakes[: state.flakes]:
         top, bottom = int(flake.y - flake.radius), int(flake.y + flake.radius)
-        for row in range(max(top, band * BAND), min(bottom + 1, (band + 1) * BAND)):
-            across, here = lane_index() + left - flake.x, row * stride + left
-            inward = maximum(1.0 - (across * across + (row - flake.y) ** 2) / flake.radius**2, 0.0)
-            cover = where(load(picture.depth, here) > flake.depth, inward * inward, 0.0)
-            for channel in range(3):
-                at = channel * work.color.shape[1] + MARGIN + here
-                covered = mix(load(work.color, at), flake.color[channel], cover * flake.opacity)
-                store(work.color, at, covered)
+        left, right = int(flake.x - flake.radius), int(flake.x + flake.radius)
+        for y in range(max(top, band * BAND), min(bottom + 1, (band + 1) * BAND)):
+            for x in range(max(left, 0), min(right + 1, width)):
+                inward = 1 - ((x - flake.x) ** 2 + (y - flake.y) ** 2) / flake.radius**2
+                if inward > 0 and picture.depth[y, x] > flake.depth:
+                    cover = inward * inward * flake.opacity
+                    for channel in range(3):
+                        behind, speck = picture.rgb[y, x, channel] / 255, flake.color[channel]
+                        light = (1 - cover) * behind * behind + cover * speck * state.gain
+                        picture.rgb[y, x, channel] = int(255 * math.sqrt(min(light, 1.0)) + 0.5)

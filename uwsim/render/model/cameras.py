@@ -17,7 +17,8 @@ _OPENGL_TO_OPENCV = np.array([1, -1, -1], np.float32)
 def camera_number(model: mujoco.MjModel, camera: Camera) -> int:
     """The id of one of the model's cameras, or `FREE`."""
     if isinstance(camera, mujoco.MjvCamera):
-        return camera.fixedcamid if camera.type == mujoco.mjtCamera.mjCAMERA_FIXED else FREE
+        is_fixed = camera.type == mujoco.mjtCamera.mjCAMERA_FIXED
+        return check_whole("fixedcamid", camera.fixedcamid, 0, model.ncam - 1) if is_fixed else FREE
     if not isinstance(camera, str):
         return check_whole("camera", camera, FREE, model.ncam - 1)
     number = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_CAMERA, camera)

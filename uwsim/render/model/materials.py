@@ -22,6 +22,7 @@ _CUBE_FRAMES = np.array(
 # A triangle takes one face of the cube, so each face's cell reaches into its neighbours.
 _CELL_REACH = 1.5
 _MAX_CELL = 512
+MATERIAL_FIELDS = ("mat_texid", "mat_texrepeat", "mat_texuniform", "mat_specular", "mat_shininess")
 
 
 class GeomSurfaces:
@@ -31,21 +32,18 @@ class GeomSurfaces:
         self._model = model
         self._surfaces: dict[bytes, Surface] = {}
         self._images: dict[int, np.ndarray] = {}
-        self._keys = self._read_keys()
 
-    def __getitem__(self, geom: int) -> Surface:
-        key = self._keys[geom].tobytes()
-        if key not in self._surfaces:
-            self._surfaces[key] = self._dressed(geom_shape(self._model, geom), geom)
-        return self._surfaces[key]
-
-    def is_current(self) -> bool:
-        """Whether the model's geoms still have the shapes and materials that they had."""
-        return np.array_equal(self._keys, self._read_keys())
-
-    def _read_keys(self) -> np.ndarray:
-        model = self._model
-        return np.c_[model.geom_type, model.geom_dataid, model.geom_matid, model.geom_size]
+    def of(self, geoms: np.ndarray) -> list[Surface]:
+        """As the model now has them. Those unchanged since the last call are the same objects."""
+        model, known, self._surfaces = self._model, self._surfaces, {}
+        materials = np.column_stack([getattr(model, field) for field in MATERIAL_FIELDS])
+        looks = np.pad(materials, ((0, 1), (0, 0)), constant_values=-1)[model.geom_matid]
+        keys = np.c_[model.geom_type, model.geom_dataid, model.geom_size, looks]
+        for geom in geoms.tolist():
+            key = keys[geom].tobytes()
+            if key not in self._surfaces:
+                self._surfaces[key] = known.get(key) or self._dressed(geom_shape(model, geom), geom)
+        return [self._surfaces[key.tobytes()] for key in keys[geoms]]
 
     def _dressed(self, shape: Surface, geom: int) -> Surface:
         model, material = self._model, self._model.geom_matid[geom]

@@ -1,6 +1,7 @@
 """Any MuJoCo model, seen under water."""
 
 import math
+import threading
 
 import mujoco
 import numpy as np
@@ -13,17 +14,19 @@ from uwsim.render.batch import BatchRenderer, Frame
 from uwsim.render.library import Library
 from uwsim.render.lights import Daylight
 from uwsim.render.model.cameras import FREE, Camera, camera_lens, camera_number, camera_pose
-from uwsim.render.model.materials import GeomSurfaces
+from uwsim.render.model.materials import MATERIAL_FIELDS, GeomSurfaces
 from uwsim.render.scenes import Scenes
+from uwsim.settings import updated
 from uwsim.srgb import to_linear
 from uwsim.water import Water, as_water
 
 _DEFAULT_RGBA = (0.5, 0.5, 0.5, 1.0)
 # What a picture depends on in the model, and programs often change between pictures.
 _WATCHED = (
-    *("geom_size", "geom_dataid", "geom_matid", "geom_group", "geom_rgba", "mat_rgba"),
-    *("mat_emission", "light_active", "light_diffuse", "light_cutoff"),
-    *("cam_fovy", "cam_intrinsic", "cam_distortion"),
+    *("geom_type", "geom_size", "geom_dataid", "geom_matid", "geom_group", "geom_rgba"),
+    *("mat_rgba", "mat_emission", *MATERIAL_FIELDS),
+    *("light_active", "light_type", "light_diffuse", "light_cutoff"),
+    *("cam_projection", "cam_fovy", "cam_sensorsize", "cam_intrinsic", "cam_distortion"),
 )
 
 
@@ -31,14 +34,15 @@ class Renderer:
     """Draws a model's geoms, with no OpenGL. Its spot and point lights are the lamps.
 
     Args:
-        model: Changes to its sizes, colours, lights and cameras show in the next picture. After
+        model: Changes to its geoms, materials, lights and cameras show in the next picture. After
             editing meshes, height fields or textures, make a new renderer.
         height, width: In pixels.
         water: A `Water` or the name of a preset. Can be set later, like `daylight`.
         daylight: The sun and sky, which replace the model's directional lights.
         lens: Replaces the geometry of every camera; only their poses are kept.
         sensor: Exposure, vignetting and noise; an ideal camera by default.
-        shadows: Whether the sun casts shadows.
+        shadow_range: Shadows fall within about this distance of the camera, m, or twice that of
+            the nearest geom if that is more. More makes them coarser, and 0 switches them off.
         geom_groups: Those that are drawn.
         seed: For marine snow and noise.
         threads: By default the whole budget. The pictures are the same for any number.
@@ -54,7 +58,7 @@ class Renderer:
         daylight: Daylight | None = None,
         lens: Lens | None = None,
         sensor: Sensor | None = None,
-        shadows: bool = True,
+        shadow_range: float = 3.0,
         geom_groups: tuple[int, ...] = (0, 1, 2),
         seed: int = 0,
         threads: int | None = None,
@@ -64,20 +68,23 @@ class Renderer:
         self.model = model
         self.height = check_whole("height", height, 1, MAX_SIDE)
         self.width = check_whole("width", width, 1, MAX_SIDE)
+        if not isinstance(lens, Lens | None):
+            raise InputError(f"lens must be a uwsim.Lens, not {lens!r}")
         if lens and (lens.height, lens.width) != (height, width):
             raise InputError(
                 f"the lens is for {lens.width}x{lens.height} pixels, not {width}x{height}; "
                 "give the same size, or use lens.resized(width, height)"
             )
         self._lens, self._sensor, self._threads = lens, sensor, threads
-        self._shadows, self._geom_groups = shadows, geom_groups
+        self._shadow_range, self._geom_groups = shadow_range, list(geom_groups)
         self._surfaces, self._library = GeomSurfaces(model), Library()
         self._scenes = Scenes(1, model.ngeom, model.nlight)
         self._scenes.seed[:] = check_whole("seed", seed, 0) % 2**31
-        self._daylight = daylight or Daylight()
+        self._daylight = updated(Daylight(), daylight or {}, "daylight")
         self.water = water
         self._watched = [getattr(model, name) for name in _WATCHED]
-        self._last_seen = b""
+        self._last_seen: tuple[object, ...] = ()
+        self._lock = threading.Lock()
         self._cameras: dict[int, BatchRenderer] = {}
 
     @property
@@ -95,8 +102,8 @@ class Renderer:
 
     @daylight.setter
     def daylight(self, daylight: Daylight) -> None:
-        self._scenes.set_water(0, self._water, daylight)
-        self._daylight = daylight
+        self._daylight = updated(self._daylight, daylight, "daylight")
+        self._scenes.set_water(0, self._water, self._daylight)
 
     def lens(self, camera: Camera = FREE) -> Lens:
         """The geometry of a camera's pictures, for projecting points into them."""
@@ -109,6 +116,10 @@ class Renderer:
         `camera` is a name, an id or a `mujoco.MjvCamera`; by default, the model's free camera.
         The segmentation holds geom ids.
         """
+        with self._lock:
+            return self._render(data, camera)
+
+    def _render(self, data: mujoco.MjData, camera: Camera) -> Frame:
         model, scenes = self.model, self._scenes
         if not isinstance(data, mujoco.MjData):
             raise InputError(f"data must be a mujoco.MjData, not {type(data).__name__}")
@@ -124,8 +135,11 @@ class Renderer:
             mujoco.mj_comPos(model, data)
             mujoco.mj_camlight(model, data)
             _place(scenes.instances[0], scenes.lamps[0], *poses)
-        seen = b"".join(self._watched)
+        view = model.vis.global_.fovy, *self._clipping()
+        seen = view, b"".join(self._watched)
         if seen != self._last_seen:
+            if (view,) != self._last_seen[:1]:
+                self._cameras = {}
             self._read_model()
             self._last_seen = seen
         scenes.time[0] = data.time
@@ -137,15 +151,19 @@ class Renderer:
         rgb, depth, labels = self._cameras[number].render(scenes, position[None], rotation[None])
         return Frame(rgb[0], depth[0], labels[0])
 
+    def _clipping(self) -> tuple[float, float]:
+        extent, shares = self.model.stat.extent, self.model.vis.map
+        return shares.znear * extent, shares.zfar * extent
+
     def _new_camera(self, number: int) -> BatchRenderer:
-        extent, clipping = self.model.stat.extent, self.model.vis.map
+        near, far = self._clipping()
         return BatchRenderer(
             self._library,
             self.lens(number),
             self._sensor,
-            near=clipping.znear * extent,
-            far=clipping.zfar * extent,
-            shadow_range=max(3.0, 3 * extent) * self._shadows,
+            near=near,
+            far=far,
+            shadow_range=self._shadow_range,
             threads=self._threads,
         )
 
@@ -156,12 +174,11 @@ class Renderer:
         inherits = has_material & (rgba == _DEFAULT_RGBA).all(axis=1)
         rgba[inherits] = model.mat_rgba[model.geom_matid[inherits]]
         drawn = (rgba[:, 3] > 0) & np.isin(model.geom_group, self._geom_groups)
-        if not self._surfaces.is_current():  # Start afresh, or random sizes would fill the memory.
-            self._surfaces, self._library, self._cameras = GeomSurfaces(model), Library(), {}
-        instances["surface"] = [
-            self._library.add(self._surfaces[geom]) if shown else -1
-            for geom, shown in enumerate(drawn)
-        ]
+        surfaces = self._surfaces.of(np.flatnonzero(drawn))
+        if len(self._library) > 2 * len(surfaces):  # Random sizes would fill the memory.
+            self._library.clear()
+        instances["surface"] = -1
+        instances["surface"][drawn] = [self._library.add(surface) for surface in surfaces]
         instances["label"], instances["tint"] = np.arange(model.ngeom), to_linear(rgba[:, :3])
         instances["emission"] = np.append(model.mat_emission, 0)[model.geom_matid]
         instances["casts_shadow"] = model.geom_type != mujoco.mjtGeom.mjGEOM_PLANE

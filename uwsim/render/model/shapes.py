@@ -1,6 +1,7 @@
 """MuJoCo's geoms as triangles, cut as its own renderer cuts them, so that depths agree."""
 
 import dataclasses
+import functools
 
 import mujoco
 import numpy as np
@@ -63,6 +64,7 @@ def _turned(profile: np.ndarray, slices: int) -> Surface:
     return dataclasses.replace(skin(circles(profile, slices)), uv=np.dstack(uv).reshape(-1, 2))
 
 
+@functools.cache
 def _zone(low: int, high: int, slices: int, stacks: int) -> Surface:
     """The unit sphere between two latitudes, in quarter turns."""
     latitude = np.linspace(low, high, stacks + 1) * np.pi / 2
@@ -70,15 +72,18 @@ def _zone(low: int, high: int, slices: int, stacks: int) -> Surface:
     return dataclasses.replace(zone, normals=zone.vertices)
 
 
+@functools.cache
 def _tube(slices: int) -> Surface:
     return _turned(np.array([(1, -1), (1, 1)]), slices)
 
 
+@functools.cache
 def _disc(z: int, slices: int) -> Surface:
     disc = skin(circles([(1, z), (0, z)][::z], slices))
     return dataclasses.replace(disc, uv=0.5 + 0.5 * disc.vertices[:, :2])
 
 
+@functools.cache
 def _square() -> Surface:
     square = Surface(np.c_[_SQUARE, np.zeros(4)], grid_faces(2, 2), np.tile([0.0, 0, 1], (4, 1)))
     return _from_above(square, np.ones(2))
@@ -89,6 +94,7 @@ def _plane(half_sides: np.ndarray) -> Surface:
     return _from_above(plane, np.where(half_sides > 0, half_sides, 1))
 
 
+@functools.cache
 def _cube() -> Surface:
     x, y, z = np.eye(3)
     rights_and_ups = [(x, y), (x, -y), (x, z), (-x, z), (y, z), (-y, z)]
