@@ -93,3 +93,19 @@ def test_gusts_have_their_size_duration_and_seed(lone):
     sim.reset([1, 0], seeds=[7, 1])
     sim.step(1000, worlds=[0, 1])
     np.testing.assert_array_equal(sim.qvel[:2], last[[1, 7]])
+
+
+BARE = """<body name="body"><freejoint/>
+    <inertial pos=".3 0 0" mass="5" diaginertia=".1 .1 .1"/></body>"""
+
+
+def test_a_body_without_geoms_is_a_ball_at_its_centre_of_buoyancy(build):
+    sim = Simulation(build(BARE), hydro={"body": Hydro(0.004, (0.3, 0, 0))})
+    sim.step(100)
+    assert sim.qvel[0, 2] < -0.5
+    np.testing.assert_allclose(sim.qpos[0, 3:], [1, 0, 0, 0], atol=1e-3)
+
+
+def test_a_body_without_geoms_or_a_volume_draws_a_warning(build):
+    with pytest.warns(UserWarning, match="'body' has no geoms and no Hydro.volume"):
+        Simulation(build(BARE), hydro={"body": Hydro(added_mass=[1] * 6)})

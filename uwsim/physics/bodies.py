@@ -1,6 +1,7 @@
 """The table of moving bodies, with each one's hydrodynamics in each world."""
 
 import functools
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -65,7 +66,7 @@ class Bodies:
     def _write(self, body: int, hydro: Hydro | None, worlds: Any) -> None:
         record, shape = np.zeros((), HYDRO), None
         if hydro is not None:
-            shape = hydro.shape or self._shape_of(body) or ball_shape(hydro.volume or 0.0)
+            shape = hydro.shape or self._shape_of(body) or self._stand_in(body, hydro)
             record = _hydro_record(hydro, shape)
         self.table["hydro"][worlds, self._slots[body]] = record
         self._shapes_in_use[worlds, self._slots[body]] = shape
@@ -74,6 +75,13 @@ class Bodies:
         if body not in self._shapes:
             self._shapes[body] = body_shape(self._model, body)
         return self._shapes[body]
+
+    def _stand_in(self, body: int, hydro: Hydro) -> Shape:
+        if hydro.volume is None:
+            name = self._model.body(body).name
+            message = f"body {name!r} has no geoms and no Hydro.volume, so it has no buoyancy"
+            warnings.warn(message, stacklevel=1)
+        return ball_shape(hydro.volume or 0.0, np.array(hydro.center_of_buoyancy or (0.0,) * 3))
 
     def _find_trees(self, moving: list[int]) -> np.ndarray:
         model, integrator = self._model, mujoco.mjtIntegrator
@@ -87,8 +95,8 @@ class Bodies:
             )
             is_wet = self.can_be_wet[bodies].any()
             tree["free_dof"] = model.body_dofadr[bodies[0]] if is_free and is_wet else -1
+            tree["is_rigid"] = is_rigid = model.body_dofnum[bodies].sum() == 6
             # When MuJoCo integrates the dry tree's own gyroscopic forces implicitly.
-            is_rigid = model.body_dofnum[bodies].sum() == 6
             tree["is_implicit"] = model.opt.integrator == integrator.mjINT_IMPLICIT or (
                 is_rigid and model.opt.integrator != integrator.mjINT_EULER
             )

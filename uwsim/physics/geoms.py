@@ -36,11 +36,11 @@ def body_shape(model: mujoco.MjModel, body: int) -> Shape | None:
     return Shape.from_pieces(pieces, rotations[np.argmax([piece.volume for piece in pieces])])
 
 
-def ball_shape(volume: float) -> Shape:
+def ball_shape(volume: float, center: np.ndarray) -> Shape:
     """The stand-in for a body without geoms."""
     radius = max(np.cbrt(volume * 3 / (4 * np.pi)), 1e-5)
     points, volume = _primitive(_GEOM.mjGEOM_SPHERE.value, np.full(3, radius))
-    return Shape.from_pieces([Piece(points, volume, np.zeros(3))])
+    return Shape.from_pieces([Piece(points + center, volume, center)])
 
 
 def _primitive(kind: int, size: np.ndarray) -> tuple[np.ndarray, float]:

@@ -49,7 +49,7 @@ BODY = _record(
 )
 
 # A run of bodies with one root. `free_dof` is where its free joint starts, or -1.
-TREE = _record(start=int, stop=int, free_dof=int, is_implicit=int)
+TREE = _record(start=int, stop=int, free_dof=int, is_rigid=int, is_implicit=int)
 
 CURVE = _record(forward=float, reverse=float, dead_band=float, linearity=float)
 THRUSTER = _record(
