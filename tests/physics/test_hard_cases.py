@@ -70,6 +70,34 @@ def test_thin_disc_pushed_broadside_does_not_flutter(lone):
     assert np.abs(sim.qvel[0, 3:]).max() < 0.01
 
 
+def throws(model, center, count=64):
+    """The centre's velocity in each step of random throws, deep under water."""
+    rng, sim = np.random.default_rng(0), Simulation(model, DEEP, num_worlds=count, threads=1)
+    turned, spin = Rotation.random(count, rng), rng.normal(0, 3, (count, 3))
+    sim.qpos = np.c_[-turned.apply(center), turned.as_quat(scalar_first=True)]
+    sim.qvel = np.c_[rng.normal(0, 1.5, (count, 3)) - turned.apply(np.cross(spin, center)), spin]
+    velocities = []
+    for _ in range(100):
+        sim.step()
+        assert not sim.diverged.any()
+        turned = Rotation.from_quat(sim.qpos[:, 3:], scalar_first=True)
+        velocities.append(sim.qvel[:, :3] + turned.apply(np.cross(sim.qvel[:, 3:], center)))
+    return np.array(velocities)
+
+
+@pytest.mark.parametrize("integrator", SINGLE_STEP)
+def test_thrown_block_moves_alike_wherever_its_origin_is(lone, integrator):
+    block, option = 'type="box" size=".1 .05 .03" density="600"', f'integrator="{integrator}"'
+    near = throws(lone(block, option=option), [0, 0, 0])
+    far = throws(lone(f'{block} pos=".6 -.4 .5"', option=option), [0.6, -0.4, 0.5])
+    np.testing.assert_allclose(far, near, atol=0.01)
+
+
+def test_thrown_foam_sheet_does_not_shoot_off(lone):
+    sheet = 'type="box" size=".06 .2 .001" density="50"'
+    assert np.linalg.norm(throws(lone(sheet), [0, 0, 0]), axis=2).max() < 10
+
+
 def test_ten_grams_stop_as_quadratic_drag_says(lone, record):
     hydro = Hydro(1e-5, added_mass=NONE, linear_damping=NONE, quadratic_damping=[5, 5, 5, 0, 0, 0])
     sim = Simulation(lone('size=".0134" mass=".01"'), DEEP, {"body": hydro})

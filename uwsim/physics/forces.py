@@ -122,7 +122,8 @@ def _water(
         newly_wet = wet - immersion(hydro, rotation[2], depth + step * climb)[0]
         resistance = add6(resistance, full_mass * newly_wet / step, momentum)
 
-    steadying = steadying_inertia(model, body, mass, slope, relative[0])
+    steadying, calming = steadying_inertia(model, body, mass, slope, relative)
+    resistance = add6(resistance, 1.0, calming)
     add_inertia(model, data, body, axes, origin, mass, steadying, work)
     return add6(buoyancy, -1.0, wrench_from(axes, origin, resistance))
 

@@ -7,6 +7,7 @@ import mujoco
 from uwsim.kernels import inline
 from uwsim.physics.native import floats, ints
 from uwsim.physics.vectors import (
+    ZERO,
     Rotation,
     Spatial,
     Vector,
@@ -15,6 +16,7 @@ from uwsim.physics.vectors import (
     diagonal6,
     dot6,
     motion_in,
+    multiply,
     multiply6,
     scale,
     scale6,
@@ -70,9 +72,9 @@ def add_inertia(
 
 @inline
 def steadying_inertia(
-    model: Any, body: Any, mass: float, slope: Spatial, velocity: Vector
-) -> Spatial:
-    """Extra inertia along each axis, which keeps the step stable however light the body."""
+    model: Any, body: Any, mass: float, slope: Spatial, twist: Spatial
+) -> tuple[Spatial, Spatial]:
+    """Extra inertia along each axis, and a drag, which keep a step stable for the lightest body."""
     own_mass = floats(model.body_mass)[body.id]
     own_inertia = min(vector_at(floats(model.body_inertia), 3 * body.id))
     tree_mass = floats(model.body_subtreemass)[ints(model.body_rootid)[body.id]]
@@ -83,13 +85,14 @@ def steadying_inertia(
     turning = _implicit_drag(scale(step, slope[1]), inertias, mild)
 
     # Munk moments make a thin body flutter at speed. Slow that to a radian per step at most.
-    m, v = add(added[0], thrice(tree_mass)), scale(step, velocity)
+    m, v = add(added[0], thrice(tree_mass)), scale(step, twist[0])
     slowing = (
         max(_flutter_stiffness(m[1], m[2], v[1], v[2]) - inertias[0], 0.0),
         max(_flutter_stiffness(m[2], m[0], v[2], v[0]) - inertias[1], 0.0),
         max(_flutter_stiffness(m[0], m[1], v[0], v[1]) - inertias[2], 0.0),
     )
-    return moving, add(turning, slowing)
+    # That inertia has no spin of its own at mid-step, or the flutter would turn it into speed.
+    return (moving, add(turning, slowing)), (ZERO, scale(2 / step, multiply(slowing, twist[1])))
 
 
 @inline
