@@ -14,7 +14,7 @@ import pytest
 import trimesh
 from PIL import Image
 
-from uwsim import Hydro, InputError, Simulation, Water
+from uwsim import Hydro, InputError, Renderer, Simulation, Water
 from uwsim.physics.health import DivergenceWarning
 from uwsim.physics.model import prepare_model
 
@@ -308,3 +308,15 @@ def test_mistake_is_named_and_changes_nothing(build, mistake, message):
     sim.step()
     untouched.step()
     np.testing.assert_array_equal(sim.state, untouched.state)
+
+
+def test_a_world_can_be_rendered_with_the_users_model(build):
+    model = build('<camera name="top" pos="0 0 3"/><body><freejoint/><geom size=".2"/></body>')
+    sim, renderer = Simulation(model, num_worlds=2), Renderer(model, 16, 16, water="air")
+    sim.qpos[1, 0] = 5
+    sim.step(3)
+    worlds = [sim.get_data(world) for world in range(2)]
+    np.testing.assert_array_equal([data.xpos for data in worlds], sim.xpos)
+    assert [renderer.render(data, camera="top").segmentation[8, 8] for data in worlds] == [0, -1]
+    with pytest.raises(InputError, match="below 2"):
+        sim.get_data(2)

@@ -53,7 +53,7 @@ class Simulation:
         warn: Whether a diverged world raises a `DivergenceWarning`.
 
     Attributes:
-        model: The copy that is stepped.
+        model: The copy that the worlds were made from. Writing to it changes none of them.
         batch: For other data fields (`bind`) and per-world model fields (`expand`, `set_const`).
             Its own `step`, `forward` and `reset` know nothing of the water.
         vehicles: By body name, for each body with thrusters.
@@ -164,6 +164,17 @@ class Simulation:
                 raise InputError(f"seeds must be a whole number, or {len(ids)} of them")
             self._worlds["seed"][ids] = seeds
         self._restart(np.unique(ids))
+
+    def get_data(self, world: int = 0) -> mujoco.MjData:
+        """A copy of one world's state, with its poses, for `Renderer.render`.
+
+        It is an `MjData` of `self.model`, without forces or contacts.
+        """
+        if check_whole("world", world, low=0) >= self.num_worlds:
+            raise InputError(f"world must be below {self.num_worlds}, not {world}")
+        model, data = self.batch.get_model(world), self.batch.get_data(world)
+        mujoco.mj_fwdKinematics(model, data)
+        return data
 
     def set_water(self, water: Water | str | Sequence[Water | str], worlds: Any = None) -> None:
         """Change the water of these worlds: one for all, or a list with one for each."""
