@@ -105,6 +105,13 @@ def test_hulls_are_lazy_cached_and_the_same_when_recomputed(load, tmp_path, coac
     assert len(load(RING, max_hulls=1).hulls) == 1
 
 
+def test_a_slow_decomposition_says_so_once(load, monkeypatch, caplog):
+    monkeypatch.setattr(decomposition, "_QUIET_SECONDS", 0)
+    for _ in range(2):
+        assert len(load(RING).hulls) > 1
+    assert caplog.text.count("convex pieces") == 1
+
+
 def test_convex_parts_are_not_decomposed(load, coacd_runs):
     ball = trimesh.creation.icosphere(5, radius=50)
     mesh = load(ball + trimesh.creation.box((20, 20, 20)).apply_translation((80, 0, 0)))

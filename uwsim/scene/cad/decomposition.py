@@ -4,8 +4,10 @@ import contextlib
 import functools
 import hashlib
 import importlib.metadata
+import logging
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,6 +30,7 @@ _COACD_SETTINGS = {
     "merge": False,  # Its own merging can take minutes; `merge_hulls` takes a second.
     "seed": 0,
 }
+_QUIET_SECONDS = 5.0
 _MAX_FACES = 20_000
 _MAX_SHELLS = 500  # Looked at one by one,
 _MAX_RUNS = 12  # and cut one by one.
@@ -70,7 +73,8 @@ def cached_hulls(boundary: Boundary, max_hulls: int) -> list[np.ndarray]:
 
     points = boundary.points[np.unique(boundary.faces)]
     size = np.ptp(points, axis=0).max()
-    pieces = [points] if max_hulls == 1 else _convex_pieces(boundary, size)
+    with _notice_if_slow():
+        pieces = [points] if max_hulls == 1 else _convex_pieces(boundary, size)
     if not pieces:
         warnings.warn("convex decomposition failed, so contact uses one hull", stacklevel=1)
         return [small_hull(points, _MIN_THICKNESS * size)]
@@ -79,6 +83,19 @@ def cached_hulls(boundary: Boundary, max_hulls: int) -> list[np.ndarray]:
     with contextlib.suppress(OSError), atomic_path(path) as partial:  # The disk may be full.
         partial.write_bytes(pack(np.array(len(hulls)), *hulls))
     return hulls
+
+
+@contextlib.contextmanager
+def _notice_if_slow() -> Iterator[None]:
+    """CoACD tells nothing of its progress, and a long silence looks like a hang."""
+    message = "uwsim is cutting a mesh into convex pieces; this can take a minute, and is cached"
+    timer = threading.Timer(_QUIET_SECONDS, logging.getLogger(__name__).warning, [message])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
 
 
 def _convex_pieces(boundary: Boundary, size: float) -> list[np.ndarray]:
