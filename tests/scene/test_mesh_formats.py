@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+import re
 import struct
 import zipfile
 
@@ -349,6 +350,54 @@ def test_colours_are_kept(load):
     assert (albedo(load("a.dae", as_triangles)) == GREEN).all()
     for name in ("block.dae", "block.3mf"):
         assert (albedo(load(name, FILES[name])) == GREEN).all()
+
+
+def test_a_3mf_texture_is_the_right_way_up(load):
+    with zipfile.ZipFile(io.BytesIO(threemf())) as archive:
+        files = {name: archive.read(name).decode() for name in archive.namelist()}
+    rows = "".join(f'<m:tex2coord u="0.5" v="{0.25 + z / 20}"/>' for z in POINTS[:, 2])
+    space = 'xmlns:m="http://schemas.microsoft.com/3dmanufacturing/material/2015/02"'
+    looks = (
+        f'<m:texture2d {space} id="7" path="/3D/Textures/skin.png" contenttype="image/png"/>'
+        f'<m:texture2dgroup {space} id="8" texid="7">{rows}</m:texture2dgroup><object'
+    )
+    files["3D/Part.model"] = re.sub(
+        r'v1="(.)" v2="(.)" v3="(.)"',
+        r'\g<0> pid="8" p1="\1" p2="\2" p3="\3"',
+        files["3D/Part.model"].replace("<object", looks),
+    )
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in (files | {"3D/Textures/skin.png": png(RED, BLUE)}).items():
+            archive.writestr(name, data)
+    mesh = load("a.3mf", buffer.getvalue())
+    assert mesh.surface.texture is not None
+    assert_red_above_blue(mesh)
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "binary"])
+def test_ply_face_colours_are_kept(load, encoding):
+    shape = block()
+    shape.visual.face_colors = np.uint8(np.abs(shape.face_normals) * 255)
+    surface = load("a.ply", shape.export(file_type="ply", encoding=encoding), units="mm").surface
+    np.testing.assert_allclose(surface.colors, np.abs(surface.normals), atol=1e-6)
+
+
+@pytest.mark.parametrize("holder", ["polylist", "triangles", "vertices"])
+def test_dae_vertex_colours_are_kept(load, holder):
+    colors = words([(*(RED if z else BLUE), 1) for z in POINTS[:, 2]])
+    params = "".join(f'<param name="{name}" type="float"/>' for name in "RGBA")
+    source = f"""<source id="k"><float_array id="k-a" count="32">{colors}</float_array>
+    <technique_common><accessor source="#k-a" count="8" stride="4">{params}</accessor>
+    </technique_common></source><vertices"""
+    text = dae().decode().replace("<vertices", source)
+    if holder == "vertices":
+        text = text.replace("</vertices>", '<input semantic="COLOR" source="#k"/></vertices>')
+    else:
+        text = text.replace("<vcount>", '<input semantic="COLOR" source="#k" offset="0"/><vcount>')
+    if holder == "triangles":
+        text = text.replace("polylist", holder).replace(words(QUADS), words(TRIANGLES))
+    assert_red_above_blue(load("a.dae", text))
 
 
 def test_parts_keep_their_own_textures_and_colours(load, tmp_path):
