@@ -261,7 +261,7 @@ def sum_in_fours(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
             halves = (shuffle(builder, first, second, [i + s for i in order]) for s in (0, 2))
             return builder.fadd(*halves)
 
-        pairs = [fold(*pair, [0, LANES, 1, LANES + 1]) for pair in (values[:2], values[2:])]
+        pairs = [fold(values[i], values[i + 1], [0, LANES, 1, LANES + 1]) for i in (0, 2)]
         return fold(pairs[0], pairs[1], [0, 1, LANES, LANES + 1])
 
     return FLOATS(FLOATS, FLOATS, FLOATS, FLOATS), lower
