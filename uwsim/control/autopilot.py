@@ -33,7 +33,6 @@ from uwsim.physics.vectors import (
     vector_at,
 )
 
-STICKS = ("yaw", "forward", "vertical", "lateral")
 _CENTERED = 1e-3  # A stick within this of zero engages its hold.
 _OUTER = 0.25  # The outer loop's and the integral's bandwidth, over the rate loop's.
 _LAG_ALLOWED = 0.3  # Thruster lag is shortened to this, over the rate loop's bandwidth.

@@ -21,7 +21,6 @@ BODY = "rov"
 SIZE = (0.383, 0.331, 0.143)  # Without claw and top camera, m.
 TOP_SPEED = 1.5  # m/s.
 FRONT_FIELD_OF_VIEW = math.radians(96)  # In water. The maker names no axis; we take the width.
-LAMP_LUMENS = 2000.0
 LAMP_BEAM_ANGLE = math.radians(120)
 
 FLIGHT_PITCH = math.radians(10)  # Nose down, as flown in UMI-Underwater.
