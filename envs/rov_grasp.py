@@ -21,6 +21,7 @@ from uwsim.site import Site, load_site
 ACTIONS = ("yaw", "forward", "vertical", "lateral", "open", "close")
 OBS_MODES = ("rgb", "rgbd", "state")
 MAX_WORLDS = 16384
+_PICTURES = ("front", "top", "goal")
 _PRESSED = 0.5  # "open" and "close" are buttons, which count as pressed above this.
 _MAX_VEHICLE_DEPTH = 1000.0
 
@@ -76,10 +77,7 @@ class RovGrasp(Task):
     def make_observation_space(self) -> gym.Space[Any]:
         shape = (*self.settings.image_size, 3)
         return gym.spaces.Dict(
-            {
-                f"{name}_rgb": gym.spaces.Box(0, 255, shape, np.uint8)
-                for name in ("front", "top", "goal")
-            }
+            {f"{name}_rgb": gym.spaces.Box(0, 255, shape, np.uint8) for name in _PICTURES}
             | {
                 "compass": gym.spaces.Box(-1, 1, (2,)),
                 "attitude": gym.spaces.Box(-math.pi, math.pi, (2,)),
@@ -121,7 +119,7 @@ class SimulatedRovGrasp(RovGrasp):
             return gym.spaces.Box(-STATE_LIMIT, STATE_LIMIT, (STATE_SIZE + len(ACTIONS),))
         spaces: Any = super().make_observation_space()
         if mode == "rgbd":
-            for name in ("front", "top", "goal"):
+            for name in _PICTURES:
                 spaces[f"{name}_depth"] = gym.spaces.Box(0, MAX_DEPTH, size)
                 spaces[f"{name}_mask"] = gym.spaces.Box(0, MASK_ROBOT, size, np.uint8)
         return gym.spaces.Dict(dict(spaces))

@@ -27,6 +27,13 @@ _MESH_KEYS = ("mesh", "units", "size", "mass", "density", "up", "max_hulls", "na
 
 Range = tuple[float, float]
 
+ROV_LIMITS: dict[str, Range] = {
+    **dict.fromkeys(("lamps", "thrust", "drag", "added_mass"), (0, 10)),
+    "buoyancy": (-20, 20),
+    "claw_friction": (0.01, claw.FRICTION),
+    **dict.fromkeys(("command_latency", "sensor_latency"), (0, MAX_LATENCY)),
+}
+
 
 @dataclasses.dataclass(frozen=True)
 class Cameras:
@@ -61,12 +68,8 @@ class Rov:
     sensor_latency: float = 0.08
 
     def __post_init__(self) -> None:
-        for name in ("lamps", "thrust", "drag", "added_mass"):
-            check_field(self, name, low=0, high=10)
-        check_field(self, "buoyancy", low=-20, high=20)
-        check_field(self, "claw_friction", low=0.01, high=claw.FRICTION)
-        for name in ("command_latency", "sensor_latency"):
-            check_field(self, name, low=0, high=MAX_LATENCY)
+        for name, (low, high) in ROV_LIMITS.items():
+            check_field(self, name, low=low, high=high)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -10,14 +10,13 @@ import numpy as np
 from uwsim.errors import check_numbers
 from uwsim.render.lights import Daylight
 from uwsim.scene.wallpapers import Wallpaper
-from uwsim.settings import field_names, updated
-from uwsim.site import MAX_LATENCY, Rov, Site, as_wallpaper, check_water_level
-from uwsim.vehicles import claw, fifish
+from uwsim.settings import updated
+from uwsim.site import ROV_LIMITS, Rov, Site, as_wallpaper, check_water_level
+from uwsim.vehicles import fifish
 from uwsim.water import Water
 
-_ROV_OPTIONS = [name for name in field_names(Rov) if name != "autopilot"]
 _replace: Any = dataclasses.replace  # Settings take arrays too, and store them as tuples.
-OPTIONS = ("water", "daylight", "background", "thruster_gains", *_ROV_OPTIONS)
+OPTIONS = ("water", "daylight", "background", "thruster_gains", *ROV_LIMITS)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -36,7 +35,7 @@ def read_options(site: Site, options: Mapping[str, Any]) -> dict[str, Any]:
     check_water_level(site, fixed.get("water"))
     if "background" in fixed:
         fixed["background"] = as_wallpaper(fixed["background"])
-        dataclasses.replace(site, background=fixed["background"])
+        dataclasses.replace(site, background=fixed["background"])  # The site checks it.
     if "thruster_gains" in fixed:
         shape = (len(fifish.THRUSTERS),)
         fixed["thruster_gains"] = check_numbers("thruster_gains", fixed["thruster_gains"], shape, 0)
@@ -81,17 +80,20 @@ def draw_conditions(
         ),
         "background": site.background[int(draw((0, len(site.background))))],
         "thruster_gains": np.array([draw(ranges.thrust) for _ in fifish.THRUSTERS]),
-        "drag": min(rov.drag * draw(ranges.dynamics), 10),
-        "added_mass": min(rov.added_mass * draw(ranges.dynamics), 10),
-        "buoyancy": _clip(rov.buoyancy + draw(ranges.buoyancy), -20, 20),
-        "claw_friction": _clip(rov.claw_friction + draw(ranges.friction), 0.01, claw.FRICTION),
-        "command_latency": min(rov.command_latency * draw(ranges.latency), MAX_LATENCY),
-        "sensor_latency": min(rov.sensor_latency * draw(ranges.latency), MAX_LATENCY),
     }
+    vehicle = {
+        "drag": rov.drag * draw(ranges.dynamics),
+        "added_mass": rov.added_mass * draw(ranges.dynamics),
+        "buoyancy": rov.buoyancy + draw(ranges.buoyancy),
+        "claw_friction": rov.claw_friction + draw(ranges.friction),
+        "command_latency": rov.command_latency * draw(ranges.latency),
+        "sensor_latency": rov.sensor_latency * draw(ranges.latency),
+    }
+    drawn |= {name: _clip(value, *ROV_LIMITS[name]) for name, value in vehicle.items()}
     water = site.filled_with(drawn["water"].updated(fixed.get("water", drawn["water"])))
     daylight = updated(drawn["daylight"], fixed.get("daylight", drawn["daylight"]), "daylight")
     drawn |= {**fixed, "water": water, "daylight": daylight}
-    rov = dataclasses.replace(rov, **{key: drawn.pop(key) for key in _ROV_OPTIONS if key in drawn})
+    rov = dataclasses.replace(rov, **{key: drawn.pop(key) for key in ROV_LIMITS if key in drawn})
     return Conditions(**drawn, rov=rov, seed=int(draw((0, 2**31))))
 
 
