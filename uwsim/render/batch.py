@@ -87,16 +87,14 @@ class BatchRenderer:
         scenes: Scenes,
         camera_positions: np.ndarray,
         camera_to_world: np.ndarray,
-        which: np.ndarray | None = None,
     ) -> Frame:
-        """Draw each scene, or those whose indices are in `which`.
+        """Draw each scene.
 
         Args:
             camera_positions: (n, 3) in the world, one for each picture.
             camera_to_world: (n, 3, 3) rotations from OpenCV's camera axes.
         """
-        chosen = np.arange(len(scenes)) if which is None else np.arange(len(scenes))[which]
-        count = len(chosen)
+        count = len(scenes)
         positions = np.ascontiguousarray(camera_positions, np.float32)
         rotations = np.ascontiguousarray(camera_to_world, np.float32)
         if positions.shape != (count, 3) or rotations.shape != (count, 3, 3):
@@ -109,7 +107,7 @@ class BatchRenderer:
         rgb, depth, labels = self._outputs
         with self._lock:  # The workspaces serve one call at a time.
             out = Picture(rgb.empty((*padded, 3)), depth.empty(padded), labels.empty(padded))
-            self._draw(scenes, (chosen, positions, rotations), out)
+            self._draw(scenes, (positions, rotations), out)
         if padded[1:] == (self.lens.height, self.lens.width):
             return Frame(*out)
         return Frame(*(each[:, : self.lens.height, : self.lens.width].copy() for each in out))

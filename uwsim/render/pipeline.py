@@ -74,22 +74,21 @@ def draw_pictures(
 ) -> None:
     """Threads that share `next_picture` take whole pictures; those that share `work`, jobs."""
     instances, lamps, optics, times, seeds = scenes
-    chosen, positions, rotations = cameras
+    positions, rotations = cameras
     settings, waves = tables
     index = fetch_add(next_picture, 0, 1)
-    while index < len(chosen):
-        scene = chosen[index]
+    while index < len(positions):
         shot = Shot(
-            instances[scene],
-            lamps[scene],
-            optics[scene],
+            instances[index],
+            lamps[index],
+            optics[index],
             settings[0],
             positions[index],
             rotations[index],
-            times[scene],
-            seeds[scene],
+            times[index],
+            seeds[index],
             waves,
-            int(times[scene] * optics[scene].wave_frames + 0.5) % FRAMES,
+            int(times[index] * optics[index].wave_frames + 0.5) % FRAMES,
         )
         picture = Picture(pictures.rgb[index], pictures.depth[index], pictures.labels[index])
         _draw(shot, library, lens, work, band, picture, progress[index])
