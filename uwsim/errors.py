@@ -1,6 +1,7 @@
 """The error for a user's mistake, and the checks that raise it."""
 
 import difflib
+import importlib.util
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -75,3 +76,12 @@ def check_field(
 
 def _frozen(value: Any) -> Any:
     return tuple(map(_frozen, value)) if isinstance(value, list) else value
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Raise, with the install command, unless these modules of an optional extra are installed."""
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            raise InputError(
+                f'{module} is missing; in the uwsim checkout, run: pip install ".[{extra}]"'
+            )
