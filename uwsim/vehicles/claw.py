@@ -8,6 +8,7 @@ import math
 import mujoco
 import numpy as np
 
+from uwsim.physics.hydro import Hydro
 from uwsim.scene import shapes
 from uwsim.scene.normals import surface_from_triangles
 from uwsim.scene.surface import Surface
@@ -20,6 +21,12 @@ GRIP_FORCE = 49.0  # Of each finger on the object, N.
 TRAVEL_TIME = 1.5  # From open to closed, s.
 FRICTION = 0.8
 FINGER_MASS = 0.04  # kg.
+FINGER_HYDRO = Hydro(
+    volume=FINGER_MASS / 998.0,  # It weighs nothing in fresh water.
+    added_mass=(0.004, 0.06, 0.008, 0, 0, 0),
+    linear_damping=(0, 0, 0, 0, 0, 0),
+    quadratic_damping=(0.2, 1.7, 0.5, 0, 0, 0),
+)
 TIP_X, ROOT_X = 0.045, -0.060  # The ends of the jaws in the claw frame, m.
 PAD_HALF_HEIGHT = 0.014
 

@@ -10,12 +10,13 @@ import numpy as np
 
 from uwsim.cameras.lens import Lens
 from uwsim.cameras.mount import CameraMount
+from uwsim.control.autopilot import Autopilot
 from uwsim.physics.hydro import Hydro
 from uwsim.physics.thrusters import ThrustCurve, Thruster
 from uwsim.scene.shapes import rotation
+from uwsim.scene.surface import Surface
 from uwsim.vehicles import claw
-
-BODY = "rov"
+from uwsim.vehicles.model import BODY, Mount, VehicleModel
 
 # Published for the V6 family.
 SIZE = (0.383, 0.331, 0.143)  # Without claw and top camera, m.
@@ -35,17 +36,11 @@ _HULL_MASS = MASS - len(claw.FINGERS) * claw.FINGER_MASS
 _CENTER_OF_MASS = (0.0, 0.0, -0.004)
 _INERTIA = (0.024, 0.048, 0.062)  # About the centre of mass, kg·m².
 _LINEAR_SURGE_DRAG = 3.0
-_FINGER = Hydro(
-    volume=claw.FINGER_MASS / _FRESH_WATER_DENSITY,
-    added_mass=(0.004, 0.06, 0.008, 0, 0, 0),
-    linear_damping=(0, 0, 0, 0, 0, 0),
-    quadratic_damping=(0.2, 1.7, 0.5, 0, 0, 0),
-)
 # What holds the two stern thrusters to the published top speed, less the fingers' share.
 _QUADRATIC_SURGE_DRAG = (2 * MAX_THRUST - _LINEAR_SURGE_DRAG * TOP_SPEED) / TOP_SPEED**2
-_QUADRATIC_SURGE_DRAG -= len(claw.FINGERS) * _FINGER.quadratic_damping[0]
+_QUADRATIC_SURGE_DRAG -= len(claw.FINGERS) * claw.FINGER_HYDRO.quadratic_damping[0]
 
-# By body. The fingers weigh nothing in fresh water.
+# By body.
 HYDRO = {
     BODY: Hydro(
         volume=(_HULL_MASS + _SPARE_BUOYANCY) / _FRESH_WATER_DENSITY,
@@ -54,7 +49,7 @@ HYDRO = {
         linear_damping=(_LINEAR_SURGE_DRAG, 5.0, 7.0, 0.10, 0.15, 0.12),
         quadratic_damping=(_QUADRATIC_SURGE_DRAG, 28.0, 45.0, 0.06, 0.12, 0.10),
     ),
-    **dict.fromkeys(claw.FINGERS, _FINGER),
+    **dict.fromkeys(claw.FINGERS, claw.FINGER_HYDRO),
 }
 
 
@@ -94,23 +89,48 @@ CAMERAS = {
 }
 
 
+_CAPSULE, _BOX = mujoco.mjtGeom.mjGEOM_CAPSULE, mujoco.mjtGeom.mjGEOM_BOX
+_RADIUS = SIZE[2] / 2
+_SPINE = np.outer([-1, 1], (SIZE[0] / 2 - _RADIUS, 0, 0))
+
+
+def _look() -> Surface:
+    from uwsim.vehicles.fifish_look import hull_surface  # It is drawn from the figures above.
+
+    return hull_surface()
+
+
+FIFISH = VehicleModel(
+    name="fifish",
+    mass=_HULL_MASS,
+    center_of_mass=np.array(_CENTER_OF_MASS),
+    inertia=np.diag(_INERTIA),
+    hydro=HYDRO[BODY],
+    thrusters=THRUSTERS,
+    contacts=(
+        {"name": "hull", "type": _CAPSULE, "fromto": _SPINE.ravel(), "size": [_RADIUS, 0, 0]},
+        {"name": "ducts", "type": _BOX, "pos": [-0.045, 0, 0], "size": [0.145, SIZE[1] / 2, 0.04]},
+        {"name": "arm", "type": _CAPSULE, "fromto": ARM_ENDS.ravel(), "size": [ARM_RADIUS, 0, 0]},
+    ),
+    bounds=np.array([(-0.192, -SIZE[1] / 2, -0.11), (0.27, SIZE[1] / 2, _RADIUS)]),
+    look=_look,
+    autopilot=Autopilot(
+        FLIGHT_PITCH, yaw_rate=0.8, climb_rate=0.25, forward_thrust=5.0, lateral_thrust=5.0
+    ),
+    cameras=CAMERAS,
+    lamp_positions=LAMP_POSITIONS,
+    lamp_directions=LAMP_DIRECTIONS,
+    lamp_beam_angle=LAMP_BEAM_ANGLE,
+    tether_point=np.array([-0.178, 0.0, 0.0]),
+    claw=Mount(GRASP_POSITION, CLAW_TO_BODY),
+)
+
+
 def add_fifish(spec: mujoco.MjSpec) -> mujoco.MjsBody:
     """Add the free body "rov" at the origin, with its claw open, and return it.
 
     It has contact shapes only; `fifish_look.fifish_surfaces` gives what is drawn.
     """
-    body = spec.worldbody.add_body(
-        name=BODY, mass=_HULL_MASS, ipos=_CENTER_OF_MASS, inertia=_INERTIA, explicitinertial=True
-    )
-    body.simple = False  # MuJoCo would otherwise keep no room for added mass.
-    body.add_freejoint(name=BODY)
-    capsule, box = mujoco.mjtGeom.mjGEOM_CAPSULE, mujoco.mjtGeom.mjGEOM_BOX
-    radius = SIZE[2] / 2
-    end = SIZE[0] / 2 - radius
-    body.add_geom(name="hull", type=capsule, fromto=[-end, 0, 0, end, 0, 0], size=[radius, 0, 0])
-    body.add_geom(name="ducts", type=box, pos=[-0.045, 0, 0], size=[0.145, SIZE[1] / 2, 0.04])
-    body.add_geom(name="arm", type=capsule, fromto=ARM_ENDS.ravel(), size=[ARM_RADIUS, 0, 0])
-    quat = np.empty(4)
-    mujoco.mju_mat2Quat(quat, CLAW_TO_BODY.ravel())
-    claw.add_claw(spec, body.add_frame(pos=GRASP_POSITION, quat=quat))
+    body = FIFISH.add_to(spec)
+    claw.add_claw(spec, Mount(GRASP_POSITION, CLAW_TO_BODY).add_to(body))
     return body

@@ -1,6 +1,7 @@
 """What the FIFISH looks like."""
 
 import functools
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ _YELLOW, _BLACK, _GREY = (0.98, 0.76, 0.04), (0.09, 0.09, 0.10), (0.26, 0.27, 0.
 _STEEL, _GLASS, _LENS = (0.72, 0.74, 0.76), (0.03, 0.05, 0.08), (0.12, 0.22, 0.42)
 _LAMP = (1.0, 0.98, 0.88)
 _FORWARD = aim((1, 0, 0))
+_GLOSS: dict[str, Any] = {"specular": 0.5, "shininess": 0.55}
 
 # From tail to nose: x, half width and half height.
 _SHELL = [
@@ -31,12 +33,18 @@ _SHELL = [
 @functools.cache
 def fifish_surfaces() -> dict[str, Surface]:
     """The surface of each MuJoCo body, by name, in that body's frame."""
-    left = shapes.merge([*_thrusters(), *_lamp(), *_side_trim()])
     rail = placed(claw.rail_surface(), fifish.GRASP_POSITION, fifish.CLAW_TO_BODY)
-    parts = [_shell(), _dome(), *_tail(), *_arm(), *_top_camera(), rail]
-    hull = shapes.merge([*parts, left, shapes.mirrored(left)], specular=0.5, shininess=0.55)
+    hull = shapes.merge([hull_surface(), rail], **_GLOSS)
     fingers = {name: claw.finger_surface(side) for name, side in claw.FINGERS.items()}
     return {fifish.BODY: hull, **fingers}
+
+
+@functools.cache
+def hull_surface() -> Surface:
+    """Without the claw."""
+    left = shapes.merge([*_thrusters(), *_lamp(), *_side_trim()])
+    parts = [_shell(), _dome(), *_tail(), *_arm(), *_top_camera()]
+    return shapes.merge([*parts, left, shapes.mirrored(left)], **_GLOSS)
 
 
 def _shell() -> Surface:
