@@ -7,9 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from uwsim.agents import load_policy
-
-# Kept for reporting. Tests and tuning use seeds below it.
-FIRST_EVALUATION_SEED = 1_000_000
+from uwsim.agents.evaluation import FIRST_EVALUATION_SEED, evaluate
 
 
 def successes(policy: str, episodes: int, first_seed: int, **settings: Any) -> int:
@@ -21,13 +19,7 @@ def successes(policy: str, episodes: int, first_seed: int, **settings: Any) -> i
         "zero": lambda _: np.zeros(env.action_space.shape),
     }
     act = baselines.get(policy) or load_policy(policy, env)
-    observation, _ = env.reset(seed=first_seed)
-    is_over, succeeded = np.zeros((2, episodes), bool)
-    while not is_over.all():
-        observation, _, terminated, truncated, info = env.step(act(observation))
-        succeeded |= info["is_success"] & ~is_over
-        is_over |= terminated | truncated
-    return int(succeeded.sum())
+    return evaluate(act, env, first_seed).successes
 
 
 def success_rates() -> list[dict[str, Any]]:
