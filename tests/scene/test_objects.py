@@ -4,21 +4,26 @@ import sys
 import mujoco
 import numpy as np
 import pytest
-from scipy.spatial import ConvexHull
+import trimesh
+from scipy.spatial import ConvexHull, KDTree
+from scipy.spatial.distance import pdist
 
 from uwsim.errors import InputError
 from uwsim.physics.hydro import estimate_hydro
 from uwsim.physics.simulation import Simulation
-from uwsim.scene.objects import OBJECT_NAMES, make_object
+from uwsim.scene.objects import OBJECT_NAMES, POSE_OBJECT_NAMES, VARIED_OBJECT_NAMES, make_object
 from uwsim.scene.shapes import circles
+from uwsim.scene.topology import weld
 from uwsim.water import Water
 
 VARIANTS = range(8)
 each_kind = pytest.mark.parametrize("name", OBJECT_NAMES)
+each_varied_kind = pytest.mark.parametrize("name", VARIED_OBJECT_NAMES)
+each_pose_object = pytest.mark.parametrize("name", POSE_OBJECT_NAMES)
 
 
 def variants(name):
-    return [make_object(name, variant) for variant in VARIANTS]
+    return list(dict.fromkeys(make_object(name, variant) for variant in VARIANTS))
 
 
 def row_on_a_floor(meshes):
@@ -44,7 +49,7 @@ def row_on_a_floor(meshes):
     return spec.compile()
 
 
-@each_kind
+@each_varied_kind
 def test_size_and_weight_suit_the_claw(name):
     headings = circles([(1, 0)], 24)[0]
     for mesh in variants(name):
@@ -98,7 +103,7 @@ def test_stays_put_in_a_gentle_current(name):
     assert np.abs(sim.xquat[0, 1:, 1:3]).max() < 0.01
 
 
-@each_kind
+@each_varied_kind
 def test_variants_differ_in_size_and_colour(name):
     meshes = variants(name)
     assert np.ptp([mesh.extents for mesh in meshes], axis=0).max() > 0.008
@@ -107,6 +112,44 @@ def test_variants_differ_in_size_and_colour(name):
     tints = [1 if look.texture is None else look.texture.mean(axis=(0, 1)) / 255 for look in looks]
     colors = [look.colors.mean(axis=0) * tint for look, tint in zip(looks, tints, strict=True)]
     assert np.ptp(colors, axis=0).max() > 0.1
+
+
+@pytest.mark.parametrize(
+    ("name", "diameter"), [("box", 0.2), ("cup", 0.15), ("jug", 0.25), ("hotstab", 0.3)]
+)
+def test_pose_objects_have_their_diameters(name, diameter):
+    assert pdist(make_object(name).surface.vertices).max() == pytest.approx(diameter, abs=1e-12)
+
+
+@each_pose_object
+def test_pose_objects_are_plain_and_fixed_and_sink(name):
+    (mesh,) = variants(name)
+    assert mesh.surface.texture is None
+    assert np.ptp(mesh.surface.colors, axis=0).max() == 0
+    assert 1.5 < mesh.weight_in_water(Water(density=1030)) < mesh.weight_in_water() < 3
+    assert mesh.extents[1] < 0.125
+
+
+@each_pose_object
+def test_pose_objects_are_one_closed_surface(name):
+    mesh = make_object(name)
+    points, index = weld(mesh.surface.vertices)
+    solid = trimesh.Trimesh(points, index[mesh.surface.faces], process=False)
+    assert solid.is_volume
+    assert solid.body_count == 1
+    assert solid.euler_number == (0 if name in ("cup", "jug") else 2)  # A handle is one hole.
+    assert solid.area_faces.min() > 1e-8
+    assert solid.volume == pytest.approx(mesh.volume)
+
+
+@pytest.mark.parametrize(
+    ("name", "axes"), [("box", "xyz"), ("cup", ""), ("jug", ""), ("hotstab", "x")]
+)
+def test_half_turns_are_exact_symmetries_or_far_from_it(name, axes):
+    points = make_object(name).surface.vertices
+    for axis, signs in zip("xyz", 2 * np.eye(3) - 1, strict=True):
+        moved = KDTree(points).query(points * signs)[0].max()
+        assert moved < 1e-9 if axis in axes else moved > 0.02
 
 
 def test_another_process_makes_the_same_objects():

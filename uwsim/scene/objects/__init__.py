@@ -1,4 +1,4 @@
-"""The built-in objects. Each has endless variants of shape, size and colour."""
+"""The built-in objects. Most have endless variants of shape, size and colour."""
 
 import functools
 import zlib
@@ -7,7 +7,7 @@ import numpy as np
 
 from uwsim.errors import check_choice, check_whole
 from uwsim.scene.mesh import Mesh
-from uwsim.scene.objects import household, natural, tools, toys
+from uwsim.scene.objects import hotstab, household, natural, plain, tools, toys
 from uwsim.scene.objects.design import finish
 
 _DESIGNERS = {
@@ -18,13 +18,26 @@ _DESIGNERS = {
     "can": household.can,
     "drill": tools.drill,
 }
-OBJECT_NAMES = tuple(_DESIGNERS)
+# Pose estimators are trained on these, so they have no variants and their shapes must not change.
+_POSE_DESIGNERS = {"box": plain.box, "cup": plain.cup, "jug": plain.jug, "hotstab": hotstab.hotstab}
+VARIED_OBJECT_NAMES = tuple(_DESIGNERS)
+POSE_OBJECT_NAMES = tuple(_POSE_DESIGNERS)
+OBJECT_NAMES = VARIED_OBJECT_NAMES + POSE_OBJECT_NAMES
 
 
 def make_object(name: str, variant: int = 0) -> Mesh:
-    """A built-in object, upright along z. The same arguments always give the same object."""
+    """A built-in object, as it rests on a floor. The same arguments always give the same object.
+
+    Every variant of one of `POSE_OBJECT_NAMES` is the very same `Mesh`.
+    """
     check_choice("object", name, OBJECT_NAMES)
-    return _make(name, check_whole("an object's variant", variant, low=0))
+    variant = check_whole("an object's variant", variant, low=0)
+    return _make_fixed(name) if name in POSE_OBJECT_NAMES else _make(name, variant)
+
+
+@functools.cache
+def _make_fixed(name: str) -> Mesh:
+    return finish(name, _POSE_DESIGNERS[name]())
 
 
 @functools.lru_cache(maxsize=256)

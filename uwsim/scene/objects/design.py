@@ -9,6 +9,7 @@ import numpy as np
 from uwsim.scene import shapes
 from uwsim.scene.mass import mass_properties
 from uwsim.scene.mesh import Mesh
+from uwsim.scene.normals import surface_from_triangles
 from uwsim.scene.resting import on_four_feet
 from uwsim.scene.surface import Surface
 
@@ -61,6 +62,12 @@ def finish(name: str, design: Design) -> Mesh:
         center_of_buoyancy=np.average(centroids, axis=0, weights=volumes),
         inertia=np.tensordot(densities, inertias, 1) + np.trace(spread) * np.eye(3) - spread,
     )
+
+
+def welded(parts: Sequence[Surface], color: np.typing.ArrayLike) -> Surface:
+    """One surface in one colour from parts that meet edge to edge, shaded across the joins."""
+    whole = shapes.merge(parts)
+    return surface_from_triangles(whole.vertices, whole.faces, colors=color)
 
 
 def hull_around(*parts: Surface) -> np.ndarray:
