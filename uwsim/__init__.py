@@ -23,10 +23,13 @@ _MODULE_OF = {
     "Frame": "uwsim.render.batch",
     "Hydro": "uwsim.physics.hydro",
     "InputError": "uwsim.errors",
+    "Instruments": "uwsim.sensors.instruments",
     "Lens": "uwsim.cameras.lens",
     "Mesh": "uwsim.scene.mesh",
     "Renderer": "uwsim.render.model.renderer",
     "Sensor": "uwsim.cameras.sensor",
+    "SensorModel": "uwsim.sensors.models",
+    "Sensors": "uwsim.sensors.models",
     "Simulation": "uwsim.physics.simulation",
     "ThrustCurve": "uwsim.physics.thrusters",
     "Thruster": "uwsim.physics.thrusters",
@@ -40,10 +43,13 @@ __all__ = [
     "Frame",
     "Hydro",
     "InputError",
+    "Instruments",
     "Lens",
     "Mesh",
     "Renderer",
     "Sensor",
+    "SensorModel",
+    "Sensors",
     "Simulation",
     "ThrustCurve",
     "Thruster",
@@ -65,6 +71,8 @@ if TYPE_CHECKING:
     from uwsim.render.model.renderer import Renderer
     from uwsim.scene.cad.loading import load_mesh
     from uwsim.scene.mesh import Mesh
+    from uwsim.sensors.instruments import Instruments
+    from uwsim.sensors.models import SensorModel, Sensors
     from uwsim.water import Water
 
 

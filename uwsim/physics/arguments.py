@@ -38,6 +38,14 @@ def per_world(name: str, value: Any, count: int, shape: tuple[int, ...] = ()) ->
     )
 
 
+def whole_seeds(seeds: Any, count: int) -> np.ndarray:
+    """One whole number for all of `count` worlds, or one for each."""
+    seeds = np.asarray(seeds)
+    if (seeds.size and seeds.dtype.kind not in "iu") or seeds.shape not in ((), (count,)):
+        raise InputError(f"seeds must be a whole number, or {count} of them")
+    return seeds
+
+
 def paired(name: str, values: Any, ids: np.ndarray) -> list[tuple[Any, Any]]:
     """Pairs of a value and its worlds, from one value for all or a list with one for each."""
     if isinstance(values, str) or not isinstance(values, Sequence):

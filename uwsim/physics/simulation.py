@@ -12,7 +12,7 @@ from mujoco.batch import SimulationError
 from uwsim.control.autopilot import Autopilot
 from uwsim.errors import InputError, check_choice, check_numbers, check_whole
 from uwsim.parallel import thread_count
-from uwsim.physics.arguments import by_body, paired, per_world, world_ids
+from uwsim.physics.arguments import by_body, paired, per_world, whole_seeds, world_ids
 from uwsim.physics.bodies import Bodies
 from uwsim.physics.callback import HOOKS
 from uwsim.physics.health import Monitor, make_batch, orphaned
@@ -159,10 +159,7 @@ class Simulation:
         """
         ids = world_ids(worlds, self.num_worlds)
         if seeds is not None:
-            seeds = np.asarray(seeds)
-            if seeds.dtype.kind not in "iu" or seeds.shape not in ((), ids.shape):
-                raise InputError(f"seeds must be a whole number, or {len(ids)} of them")
-            self._worlds["seed"][ids] = seeds
+            self._worlds["seed"][ids] = whole_seeds(seeds, len(ids))
         self._restart(np.unique(ids))
 
     def get_data(self, world: int = 0) -> mujoco.MjData:

@@ -1,0 +1,1 @@
+"""Instruments other than cameras: their noise, bias, rate and delay."""
