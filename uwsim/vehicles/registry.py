@@ -3,10 +3,12 @@
 import os
 
 from uwsim.errors import check_choice
+from uwsim.vehicles.bluerov2 import BLUEROV2_HEAVY
+from uwsim.vehicles.carrier import CARRIER
 from uwsim.vehicles.fifish import FIFISH
 from uwsim.vehicles.model import VehicleModel
 
-_BUILT_IN = {"fifish": FIFISH}
+_BUILT_IN = {model.name: model for model in (FIFISH, BLUEROV2_HEAVY, CARRIER)}
 VEHICLE_NAMES = tuple(_BUILT_IN)
 
 
