@@ -8,6 +8,7 @@ import numpy as np
 
 from uwsim.agents.experts.grasps import check_fits_claw
 from uwsim.agents.policy import load_policy
+from uwsim.envs.interface import CONTROL_RATE
 
 FPS = 30
 _MARGIN = 12
@@ -27,9 +28,9 @@ class Film:
     ) -> None:
         self._env, self._seed, self._size = env, seed, size
         self.target, self._robot = target, env.unwrapped.task.robot
-        catalog = self._robot.world.catalog
+        catalog = env.unwrapped.task.referee.catalog
         check_fits_claw(next(mesh for mesh in catalog.meshes if mesh.name == target))
-        self._frames_per_step = round(FPS * self._robot.period)
+        self._frames_per_step = FPS // CONTROL_RATE
         self._policy, self.success = load_policy("expert", env), False
         self._steps = sum(1 for _ in self._play())
 

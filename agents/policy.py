@@ -4,6 +4,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from uwsim.agents.experts import make_expert
 from uwsim.errors import check_choice
 
 POLICY_NAMES = ("expert",)
@@ -21,6 +22,4 @@ class Policy(Protocol):
 def load_policy(name: str, env: Any) -> Policy:
     """A built-in policy for this env. "expert" reads the simulator's truth, not the observation."""
     check_choice("policy", name, POLICY_NAMES)
-    from uwsim.agents.experts.rov_grasp import GraspExpert
-
-    return GraspExpert(env)
+    return make_expert(env)

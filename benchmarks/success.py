@@ -1,4 +1,4 @@
-"""How often policies fetch the object."""
+"""How often the experts succeed, and chance."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,9 +10,11 @@ from uwsim.agents import load_policy
 from uwsim.agents.evaluation import FIRST_EVALUATION_SEED, evaluate
 
 
-def successes(policy: str, episodes: int, first_seed: int, **settings: Any) -> int:
+def successes(
+    policy: str, episodes: int, first_seed: int, task: str = "ROVGrasp", **settings: Any
+) -> int:
     """One episode for each seed, under "expert", "random" or "zero" actions."""
-    env: Any = gym.make_vec("uwsim/ROVGrasp-v0", episodes, obs_mode="state", **settings)
+    env: Any = gym.make_vec(f"uwsim/{task}-v0", episodes, obs_mode="state", **settings)
     env.action_space.seed(first_seed)
     baselines: dict[str, Callable[[Any], np.ndarray]] = {
         "random": lambda _: env.action_space.sample(),

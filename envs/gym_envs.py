@@ -9,10 +9,10 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
+from uwsim.envs.interface import CONTROL_RATE
 from uwsim.envs.task import Task
 from uwsim.errors import InputError, check_choice, check_whole
 
-CONTROL_RATE = 10  # Hz.
 RENDER_MODES = ["rgb_array", "depth_array"]
 _ONLY_WORLD = np.zeros(1, int)
 
@@ -26,7 +26,7 @@ def check_render_mode(mode: str | None) -> str | None:
 class TaskEnv(gym.Env[Any, np.ndarray]):
     """A task of one world."""
 
-    metadata = {"render_modes": RENDER_MODES, "render_fps": CONTROL_RATE}  # noqa: RUF012
+    metadata = {"render_modes": RENDER_MODES, "render_fps": CONTROL_RATE}
 
     def __init__(self, task: Task, render_mode: str | None = None) -> None:
         self.task, self.render_mode = task, check_render_mode(render_mode)

@@ -1,4 +1,4 @@
-"""The two things that a task is written over, each with a simulated and, in time, a real side.
+"""What a task is written over. A robot and a referee each have a simulated and a real side.
 
 Every array has a first axis of worlds. A real robot is a batch of one.
 """
@@ -8,21 +8,19 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from uwsim.render.batch import Frame
 
-class RovCommand(NamedTuple):
-    sticks: np.ndarray  # (N, 4) in [-1, 1]: yaw left, forward, up and left.
-    claw: np.ndarray  # (N,): 1 opens, -1 closes, and 0 leaves it where it is.
+CONTROL_RATE = 10  # Hz.
 
+# By channel, of which a robot takes those that it has:
+#   "sticks"            (N, 4) in [-1, 1]: yaw left, forward, up and left.
+#   "thrusters"         (N, thrusters) in [-1, 1].
+#   "joint_velocities"  (N, 6) from base to wrist, rad/s.
+#   "gripper"           (N, 1): 1 opens, -1 closes, and 0 leaves it where it is.
+Command = Mapping[str, np.ndarray]
 
-class RovReadings(NamedTuple):
-    """All that the real vehicle senses: no position, velocity or claw opening."""
-
-    time: np.ndarray  # (N,) when they were sensed, on the robot's clock, s.
-    images: dict[str, np.ndarray]  # By camera, (N, H, W, 3) uint8 RGB.
-    heading: np.ndarray  # (N,) anticlockwise from world x, rad.
-    roll: np.ndarray  # (N,) left side up, rad.
-    pitch: np.ndarray  # (N,) nose down, rad.
-    depth: np.ndarray  # (N,) below the surface, m.
+# (N, width) by the names of `uwsim.Sensors`.
+Readings = Mapping[str, np.ndarray]
 
 
 class Verdict(NamedTuple):
@@ -35,10 +33,13 @@ class Verdict(NamedTuple):
 class Robot(Protocol):
     """Takes commands, gives readings, and owns the clock."""
 
-    def execute(self, command: RovCommand) -> None:
+    def execute(self, command: Command) -> None:
         """Apply a command, and return when one control period has passed."""
 
-    def read(self) -> RovReadings: ...
+    def read(self) -> Readings: ...
+
+    def look(self) -> dict[str, np.ndarray]:
+        """By camera, (N, H, W, 3) uint8 RGB."""
 
     def close(self) -> None: ...
 
@@ -54,5 +55,17 @@ class Referee(Protocol):
     def judge(self) -> Verdict:
         """Called once after each control period."""
 
-    def goal_images(self) -> np.ndarray:
-        """(N, H, W, 3) uint8: what each world is to fetch, pictured on land."""
+    def goal(self) -> dict[str, np.ndarray]:
+        """What an operator would tell the policy of its episode, such as "goal_rgb"."""
+
+
+class Truth(Protocol):
+    """What only a simulator can show."""
+
+    def state(self) -> np.ndarray:
+        """(N, columns)."""
+
+    def frames(self) -> dict[str, Frame]:
+        """The pictures last looked at, with their depth and masks."""
+
+    def watch(self, view: str, size: tuple[int, int]) -> Frame: ...

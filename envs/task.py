@@ -1,14 +1,48 @@
 """A task over N worlds. Gymnasium's single and vector envs are thin views of it."""
 
 import abc
+import copy
+import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
-from uwsim.envs.interface import Referee, Robot
-from uwsim.errors import InputError
+from uwsim.envs import observations
+from uwsim.envs.controls import Control
+from uwsim.envs.interface import Readings, Referee, Robot, Truth
+from uwsim.errors import InputError, check_choice, check_whole
+from uwsim.site import Site
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    """An env's keyword arguments, beside `site` and any field of a `Site`.
+
+    Attributes:
+        obs_mode: "rgb" is what the real robot senses, "sensors" the same without pictures, "rgbd"
+            adds true depth and masks, and "state" is the simulator's truth, with no rendering.
+        image_size: Of observed pictures: a side, or (height, width).
+        render_camera: What `render` shows: "chase", or one of the robot's cameras.
+        render_size: Its (height, width).
+    """
+
+    obs_mode: str = "rgb"
+    image_size: Any = 112
+    render_camera: str = "chase"
+    render_size: Any = (480, 640)
+
+    def __post_init__(self) -> None:
+        check_choice("obs_mode", self.obs_mode, observations.OBS_MODES)
+        for name in ("image_size", "render_size"):
+            size = getattr(self, name)
+            sides = size if isinstance(size, tuple | list) and len(size) == 2 else (size, size)
+            object.__setattr__(self, name, tuple(check_whole(name, s, 8, 4096) for s in sides))
+
+    @property
+    def has_pictures(self) -> bool:
+        return self.obs_mode in ("rgb", "rgbd")
 
 
 class Outcome(NamedTuple):
@@ -19,29 +53,61 @@ class Outcome(NamedTuple):
 
 
 class Task(abc.ABC):
-    """The episode logic that simulation and pool share. Spaces are those of one world."""
+    """The episode logic that simulation and pool share. Spaces are those of one world.
 
+    Attributes:
+        REFEREE: The class that sets it up and judges it in simulation.
+        REWARD_WEIGHTS: By the name of one of the referee's terms.
+        SETTINGS: The class of its keyword arguments.
+        SITE: Its defaults for the keys of a site file.
+        CAMERAS, SIGNALS: What it observes of the robot; see `observations.SIGNALS`.
+        HAS_GOAL_PICTURE: Whether it observes "goal_rgb".
+        GOAL_SPACES: Of any other keys that `observe_goal` gives.
+    """
+
+    REFEREE: ClassVar[type]
     REWARD_WEIGHTS: ClassVar[Mapping[str, float]]
-    action_space: gym.spaces.Box
-    observation_space: gym.Space[Any]
+    SETTINGS: ClassVar[type[Settings]] = Settings
+    SITE: ClassVar[Mapping[str, Any]] = {}
+    CAMERAS: ClassVar[tuple[str, ...]]
+    SIGNALS: ClassVar[tuple[str, ...]]
+    HAS_GOAL_PICTURE: ClassVar[bool] = False
+    GOAL_SPACES: ClassVar[Mapping[str, gym.spaces.Box]] = {}
 
-    def __init__(self, robot: Robot, referee: Referee, num_worlds: int) -> None:
-        self.robot, self.referee, self.num_worlds = robot, referee, num_worlds
+    def __init__(
+        self,
+        robot: Robot,
+        referee: Referee,
+        site: Site,
+        settings: Any,
+        num_worlds: int = 1,
+        truth: Truth | None = None,
+    ) -> None:
+        self.robot, self.referee, self._truth = robot, referee, truth
+        self.site, self.settings, self.num_worlds = site, settings, num_worlds
+        self._controls = self.controls(site, settings)
+        self.action_names = tuple(name for each in self._controls for name in each.names)
+        self.action_space = gym.spaces.Box(-1, 1, (len(self.action_names),), np.float32)
         self.steps = np.zeros(num_worlds, int)
-        self.last_action = np.zeros((num_worlds, *self.action_space.shape), np.float32)
+        self.last_action = np.zeros((num_worlds, len(self.action_names)), np.float32)
         self._is_reset = np.zeros(num_worlds, bool)
+        self.observation_space = self._observation_space()
 
+    @classmethod
     @abc.abstractmethod
-    def command(self, actions: np.ndarray) -> Any:
-        """The robot's command for checked actions, (N, ...)."""
+    def controls(cls, site: Site, settings: Any) -> Sequence[Control]:
+        """What its actions mean, in their order."""
 
-    @abc.abstractmethod
-    def observe(self) -> Any:
-        """Every world's observation, in new arrays."""
+    @classmethod
+    def sensors(cls, site: Site, settings: Any) -> list[str]:
+        """Those that its robot must have."""
+        observed = () if settings.obs_mode == "state" else cls.SIGNALS
+        needed = {name for control in cls.controls(site, settings) for name in control.sensors}
+        return sorted(needed | {observations.SIGNALS[key].sensor for key in observed})
 
-    @abc.abstractmethod
-    def render(self, mode: str) -> np.ndarray:
-        """(N, ...) pictures for people to watch."""
+    def observe_goal(self, readings: Readings) -> dict[str, np.ndarray]:
+        """By default, the referee's goal as it is."""
+        return self.referee.goal()
 
     def reset(
         self,
@@ -60,19 +126,79 @@ class Task(abc.ABC):
         """`shape` is what the caller's actions must have."""
         self.check_reset("step")
         self.last_action[:] = self._checked(actions, shape)
-        self.robot.execute(self.command(self.last_action))
+        command: dict[str, np.ndarray] = {}
+        start = 0
+        for control in self._controls:
+            own = self.last_action[:, start : start + len(control.names)]
+            command |= control.command(own, self.robot)
+            start += len(control.names)
+        self.robot.execute(command)
         self.steps += 1
         verdict = self.referee.judge()
+        terms = {"effort": self._effort()} | verdict.reward_terms
+        terms |= {"success": verdict.success, "failure": verdict.failure}
         info = {"is_success": verdict.success, "aborted": verdict.aborted}
         reward = np.zeros(self.num_worlds)
         for name, weight in self.REWARD_WEIGHTS.items():
-            info[f"reward_{name}"] = weight * verdict.reward_terms[name]
+            check_choice("reward term", name, terms)
+            info[f"reward_{name}"] = weight * terms[name].astype(float)
             reward += info[f"reward_{name}"]
         return Outcome(reward, verdict.success | verdict.failure, verdict.aborted.copy(), info)
+
+    def observe(self) -> Any:
+        """Every world's observation, in new arrays."""
+        if self.settings.obs_mode == "state":
+            state = np.concatenate([self.truth.state(), self.last_action], 1, dtype=np.float32)
+            return state.clip(-observations.STATE_LIMIT, observations.STATE_LIMIT, out=state)
+        readings = self.robot.read()
+        observation = observations.observe_signals(self.SIGNALS, readings)
+        for key, values in self.observe_goal(readings).items():
+            space = self.GOAL_SPACES.get(key)
+            observation[key] = (
+                values.clip(space.low, space.high).astype(space.dtype) if space else values.copy()
+            )
+        if self.settings.has_pictures:
+            observation |= {f"{name}_rgb": image for name, image in self.robot.look().items()}
+        if self.settings.obs_mode == "rgbd":
+            for name, frame in self.truth.frames().items():
+                observation |= observations.observe_depth_and_mask(name, frame)
+        return observation
+
+    def render(self, mode: str) -> np.ndarray:
+        """(N, ...) pictures for people to watch."""
+        if self._truth is None:
+            return self.robot.look()[self.CAMERAS[-1]]
+        frame = self._truth.watch(self.settings.render_camera, self.settings.render_size)
+        return frame.rgb if mode == "rgb_array" else frame.depth
+
+    @property
+    def truth(self) -> Truth:
+        if self._truth is None:
+            raise InputError(
+                f"only a simulator can give obs_mode {self.settings.obs_mode!r}; "
+                "choose from: rgb, sensors"
+            )
+        return self._truth
 
     def check_reset(self, call: str) -> None:
         if not self._is_reset.all():
             raise gym.error.ResetNeeded(f"call reset() before {call}()")
+
+    def _observation_space(self) -> gym.Space[Any]:
+        mode, limit = self.settings.obs_mode, observations.STATE_LIMIT
+        if mode in ("state", "rgbd"):
+            columns = self.truth.state().shape[1] + len(self.action_names)
+        if mode == "state":
+            return gym.spaces.Box(-limit, limit, (columns,))
+        spaces: dict[str, Any] = {**observations.signal_spaces(self.SIGNALS), **self.GOAL_SPACES}
+        if self.settings.has_pictures:
+            for name in self.CAMERAS + ("goal",) * self.HAS_GOAL_PICTURE:
+                spaces |= observations.picture_spaces(name, self.settings.image_size, mode)
+        return gym.spaces.Dict(copy.deepcopy(spaces))
+
+    def _effort(self) -> np.ndarray:
+        """The mean square of the action."""
+        return np.einsum("ij,ij->i", self.last_action, self.last_action) / len(self.action_names)
 
     def _checked(self, actions: Any, shape: tuple[int, ...]) -> np.ndarray:
         try:
@@ -86,4 +212,4 @@ class Task(abc.ABC):
         if not np.isfinite(array).all():
             index = np.argwhere(~np.isfinite(array))[0].tolist()
             raise InputError(f"the action must be finite, but holds {array[*index]} at {index}")
-        return np.minimum(np.maximum(array, self.action_space.low), self.action_space.high)
+        return np.minimum(np.maximum(array, -1), 1)

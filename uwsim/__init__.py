@@ -4,17 +4,13 @@ import importlib
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
+from uwsim.registration import BUILT_IN, register_task
 
 # Run from a checkout, this folder hides the installed package and its mapped subpackages.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
-gymnasium.register(
-    "uwsim/ROVGrasp-v0",
-    entry_point="uwsim.envs.rov_grasp:RovGraspEnv",
-    vector_entry_point="uwsim.envs.rov_grasp:RovGraspVectorEnv",
-    max_episode_steps=450,  # The paper's episodes last about 45 s.
-)
+for _env_id, _entry in BUILT_IN.items():
+    register_task(_env_id, *_entry)
 
 # Loaded on first use, so that `import uwsim` does not pay for Numba, MuJoCo or trimesh.
 _MODULE_OF = {
@@ -56,6 +52,7 @@ __all__ = [
     "Water",
     "estimate_hydro",
     "load_mesh",
+    "register_task",
 ]
 
 if TYPE_CHECKING:

@@ -1,8 +1,9 @@
 """A lab, as one file describes it. The defaults are the set-up of UMI-Underwater."""
 
+import contextlib
 import dataclasses
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,12 @@ from uwsim.scene.place import Place
 from uwsim.scene.pool import PoolSize, make_pool
 from uwsim.scene.seabed import make_seabed
 from uwsim.scene.wallpapers import WALLPAPER_NAMES, Wallpaper, load_wallpaper
+from uwsim.sensors.models import Sensors
 from uwsim.settings import read_yaml, updated
-from uwsim.vehicles import claw, fifish
+from uwsim.vehicles import claw
+from uwsim.vehicles.fifish import FIFISH
+from uwsim.vehicles.model import VehicleModel
+from uwsim.vehicles.registry import VEHICLE_NAMES, load_vehicle
 from uwsim.water import Water
 
 FORMAT_VERSION = 1
@@ -37,13 +42,13 @@ ROV_LIMITS: dict[str, Range] = {
 
 @dataclasses.dataclass(frozen=True)
 class Cameras:
-    front: CameraMount = fifish.CAMERAS["front"]
-    top: CameraMount = fifish.CAMERAS["top"]
+    front: CameraMount = FIFISH.cameras["front"]
+    top: CameraMount = FIFISH.cameras["top"]
 
 
 @dataclasses.dataclass(frozen=True)
 class Rov:
-    """The vehicle, against the FIFISH-class model's estimates.
+    """The vehicle, against its model's figures.
 
     Attributes:
         autopilot: The held pitch, and what a full action asks for.
@@ -55,9 +60,7 @@ class Rov:
         sensor_latency: From the vehicle to its pictures and readings, s.
     """
 
-    autopilot: Autopilot = Autopilot(  # noqa: RUF009 (frozen)
-        fifish.FLIGHT_PITCH, yaw_rate=0.8, climb_rate=0.25, forward_thrust=5.0, lateral_thrust=5.0
-    )
+    autopilot: Autopilot = FIFISH.autopilot
     lamps: float = 0.0
     thrust: float = 1.0
     drag: float = 1.0
@@ -132,6 +135,8 @@ class Site:
         seabed_depth: m.
         background: The pool's wallpaper: a name or an image's path, or several to draw from.
         water, daylight: As they are before randomisation.
+        vehicle: A built-in name or a vehicle file's path. Its autopilot and cameras stand until
+            `rov` and `cameras` change them.
         objects: Built-in names, meshes, or mappings of `mesh` (a path) and `load_mesh`'s arguments.
     """
 
@@ -145,8 +150,13 @@ class Site:
     cameras: Cameras = dataclasses.field(default_factory=Cameras)
     objects: Sequence[Any] = ("rock", "seagrass", "duck")
     randomize: Randomization = dataclasses.field(default_factory=Randomization)
+    vehicle: VehicleModel = FIFISH
+    sensors: Sensors = dataclasses.field(default_factory=Sensors)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "vehicle", load_vehicle(self.vehicle))
+        for name, value in _refitted(self, FIFISH, self.vehicle).items():
+            object.__setattr__(self, name, value)
         check_choice("place", self.place, PLACES)
         check_field(self, "seabed_depth", low=0.8, high=1000)
         papers = tuple(map(as_wallpaper, _listed("background", self.background)))
@@ -165,7 +175,7 @@ class Site:
     def filled_with(self, water: Water) -> Water:
         """That water, standing as high as this place's does."""
         if water.is_air:
-            raise InputError("the ROV needs water; choose another preset than 'air'")
+            raise InputError("the robot needs water; choose another preset than 'air'")
         if water.surface_height == self.surface_height:
             return water
         return dataclasses.replace(water, surface_height=self.surface_height)
@@ -176,13 +186,35 @@ class Site:
         return make_seabed(depth=self.seabed_depth)
 
 
-def load_site(site: Site | str | os.PathLike[str] | None = None, **overrides: Any) -> Site:
-    """A site from a YAML file, or the default one, with any of its fields replaced."""
-    if isinstance(site, str | os.PathLike):
-        site = _read_site(Path(site).expanduser())
-    elif not isinstance(site, Site | None):
+def load_site(
+    site: Site | str | os.PathLike[str] | None = None,
+    defaults: Mapping[str, Any] | None = None,
+    /,
+    **overrides: Any,
+) -> Site:
+    """A site from a YAML file, or the default one, with any of its fields replaced.
+
+    `defaults` are a task's, for the keys that neither gives. A whole `Site` takes none.
+    """
+    if isinstance(site, Site):
+        vehicle = load_vehicle(overrides.pop("vehicle", site.vehicle))
+        refitted = _refitted(site, site.vehicle, vehicle)
+        return _changed(dataclasses.replace(site, vehicle=vehicle, **refitted), overrides)
+    if not isinstance(site, str | os.PathLike | None):
         raise InputError(f"site must be a Site or a YAML file's path, not {site!r}")
-    return _changed(site or Site(), overrides)
+    path = None if site is None else Path(site).expanduser()
+    fields, defaults = {} if path is None else _read_fields(path), dict(defaults or {})
+    if {"pool", "background"} & {*fields, *overrides}:  # Who describes a pool means to use it.
+        defaults["place"] = "pool"
+    # The vehicle comes first, as the other keys adjust it.
+    vehicles = [each.pop("vehicle") for each in (defaults, fields, overrides) if "vehicle" in each]
+    base = result = _changed(Site(vehicle=vehicles[-1] if vehicles else FIFISH), defaults)
+    for changes, source in ((fields, path), (overrides, None)):
+        if changes.get("randomize") is True:
+            changes["randomize"] = base.randomize
+        with _naming(source):
+            result = _changed(result, changes)
+    return result
 
 
 def as_wallpaper(source: Any) -> Wallpaper:
@@ -207,9 +239,28 @@ def _changed(site: Site, changes: Any) -> Site:
     return result
 
 
-def _read_site(path: Path) -> Site:
-    fields = read_yaml(path)
+def _refitted(site: Site, old: VehicleModel, new: VehicleModel) -> dict[str, Any]:
+    """Its `rov` and `cameras`, with what is still the old vehicle's own made the new one's."""
+    pilot = new.autopilot if site.rov.autopilot is old.autopilot else site.rov.autopilot
+    stock = [name for name, mount in old.cameras.items() if getattr(site.cameras, name) is mount]
+    return {
+        "rov": dataclasses.replace(site.rov, autopilot=pilot),
+        "cameras": dataclasses.replace(site.cameras, **{name: new.cameras[name] for name in stock}),
+    }
+
+
+@contextlib.contextmanager
+def _naming(path: Path | None) -> Iterator[None]:
+    """Say which file a mistake is in."""
     try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}" if path else str(error)) from None
+
+
+def _read_fields(path: Path) -> dict[str, Any]:
+    fields = read_yaml(path)
+    with _naming(path):
         if not isinstance(fields, dict):
             raise InputError("expected lines of `key: value`" if fields else "the file is empty")
         version = fields.pop("version", FORMAT_VERSION)
@@ -219,9 +270,9 @@ def _read_site(path: Path) -> Site:
             )
         for key in {"background", "objects"} & fields.keys():
             fields[key] = [_beside(path.parent, key, each) for each in _listed(key, fields[key])]
-        return _changed(Site(), fields)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        if "vehicle" in fields:
+            fields["vehicle"] = load_vehicle(_beside(path.parent, "vehicle", fields["vehicle"]))
+    return fields
 
 
 def _beside(folder: Path, key: str, entry: Any) -> Any:
@@ -233,7 +284,7 @@ def _beside(folder: Path, key: str, entry: Any) -> Any:
     if key == "objects":
         has_path = isinstance(entry, dict) and "mesh" in entry
         return entry | {"mesh": located(entry["mesh"])} if has_path else entry
-    is_name = entry in WALLPAPER_NAMES or str(entry).isidentifier()
+    is_name = entry in (*WALLPAPER_NAMES, *VEHICLE_NAMES) or str(entry).isidentifier()
     return entry if is_name else located(entry)
 
 

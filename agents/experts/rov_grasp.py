@@ -3,12 +3,10 @@
 import enum
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 
+from uwsim.agents.experts.expert import Expert
 from uwsim.agents.experts.grasps import grasps_of, grasps_of_middle
-from uwsim.envs.rov_grasp import SimulatedRovGrasp
-from uwsim.errors import InputError
 from uwsim.frames import heading_of, rotation_matrices, turned, wrapped
 from uwsim.vehicles import claw, fifish
 
@@ -29,53 +27,37 @@ _POSITION_GAIN = 1.2  # 1/s.
 _VELOCITY_GAIN, _INTEGRAL_GAIN, _DRAG = 25.0, 1.75, 5.0  # N·s/m; the integral's is per step.
 
 
-class GraspExpert:
-    """It follows the env's own resets, so calling `reset` is optional."""
-
+class GraspExpert(Expert):
     def __init__(self, env: Any) -> None:
-        task = getattr(getattr(env, "unwrapped", None), "task", None)
-        if not isinstance(task, SimulatedRovGrasp):
-            raise InputError(
-                "the expert reads the simulator's truth, so it needs a simulated uwsim env from "
-                "gym.make, or from gym.make_vec without a vectorization_mode"
-            )
-        self._task, self._world = task, task.robot.world
-        self._is_single = not isinstance(env, gym.vector.VectorEnv)
-        count = task.num_worlds
-        self._episodes, self._stage, self._age, self._tries = np.zeros((4, count), int)
+        super().__init__(env)
+        count = self.num_worlds
+        self._stage, self._age, self._tries = np.zeros((3, count), int)
         self._heading, self._lead, self._safe_height = np.zeros((3, count))
         self._point = np.zeros((count, 3))  # In the target's frame.
         self._trim = np.zeros((count, 2))  # The integral term, in world axes, N.
-        pilot = self._world.site.rov.autopilot
+        pilot = self.task.site.rov.autopilot
         sticks = pilot.forward_thrust, pilot.lateral_thrust
         self._full_thrust = np.array([thrust or fifish.MAX_THRUST for thrust in sticks])
 
-    def reset(self, mask: np.ndarray | None = None) -> None:
-        self._episodes[slice(None) if mask is None else np.asarray(mask)] = 0
-
-    def __call__(self, observation: Any = None) -> np.ndarray:
-        self._task.check_reset("the policy")
-        world = self._world
-        is_new = self._episodes != world.episodes
-        self._episodes[:] = world.episodes
+    def act(self, is_new: np.ndarray) -> np.ndarray:
+        truth = self.referee
         self._tries[is_new], self._trim[is_new] = 0, 0
         self._enter(Stage.LINE_UP, is_new)
 
-        pose, heading = world.object_poses[:, 0], heading_of(world.rov_pose[:, 3:])
+        pose, heading = truth.objects.pose[:, 0], truth.rov.heading
         goal = pose[:, :3] + (rotation_matrices(pose[:, 3:]) * self._point[:, None]).sum(axis=2)
         goal[:, 2] = np.maximum(goal[:, 2], claw.PAD_HALF_HEIGHT + 0.004)
-        error = turned(goal - world.grasp_position, -self._heading)
+        error = turned(goal - truth.claw.grasp_position, -self._heading)
         yaw_error = wrapped(self._heading - heading)
         self._advance(error, yaw_error)
-        action = self._steer(error, yaw_error, heading).astype(np.float32)
-        return action[0] if self._is_single else action
+        return self._steer(error, yaw_error, heading)
 
     def _advance(self, error: np.ndarray, yaw_error: np.ndarray) -> None:
         """`error` is from the claw to the grasp: along the approach, to its left, and up."""
-        world, stage = self._world, self._stage.copy()
+        truth, stage = self.referee, self._stage.copy()
         along, across, up = error.T
         self._age += 1
-        is_held = (world.contacts[:, 0] > 0).all(axis=1)
+        is_held = (truth.contacts.counts[:, 0] > 0).all(axis=1)
         is_lined_up = (np.abs(across) < 0.012) & (np.abs(up) < 0.012) & (np.abs(yaw_error) < 0.06)
         is_late = self._age > _PATIENCE[stage]
         self._enter(Stage.CLOSE_IN, (stage == Stage.LINE_UP) & is_lined_up)
@@ -83,7 +65,7 @@ class GraspExpert:
         self._enter(Stage.GRIP, (stage == Stage.CLOSE_IN) & is_there)
         self._enter(Stage.RETREAT, (stage == Stage.GRIP) & is_held & (self._age > 3))
         has_failed = (stage == Stage.CLOSE_IN) & (np.abs(across) > 0.05)
-        has_failed |= (stage == Stage.RETREAT) & ~(world.contacts[:, 0] > 0).any(axis=1)
+        has_failed |= (stage == Stage.RETREAT) & ~(truth.contacts.counts[:, 0] > 0).any(axis=1)
         has_failed |= is_late & (self._stage == stage)
         self._enter(Stage.BACK_OFF, has_failed & (stage != Stage.BACK_OFF))
         self._enter(Stage.LINE_UP, is_late & (stage == Stage.BACK_OFF))
@@ -95,12 +77,12 @@ class GraspExpert:
                 self._plan(world)
 
     def _steer(self, error: np.ndarray, yaw_error: np.ndarray, heading: np.ndarray) -> np.ndarray:
-        world, stage, pilot = self._world, self._stage, self._world.site.rov.autopilot
+        truth, stage, pilot = self.referee, self._stage, self.task.site.rov.autopilot
         along, across, up = error.T
         lining_up, retreating = stage == Stage.LINE_UP, stage == Stage.RETREAT
         waiting = lining_up | (stage == Stage.BACK_OFF)
         # The body is steered, as the claw at its front swings wide in a turn.
-        arm = (world.grasp_position - world.rov_pose[:, :3])[:, :2]
+        arm = (truth.claw.grasp_position - truth.rov.pose[:, :3])[:, :2]
         swing = turned(arm - turned(arm, yaw_error), -self._heading)
         offset = np.c_[along - waiting * (self._lead + _STANDOFF), across] + swing
         distance = np.linalg.norm(offset, axis=1)
@@ -110,7 +92,7 @@ class GraspExpert:
         wanted[:, 0] = np.where(stage == Stage.CLOSE_IN, creep, wanted[:, 0])
         wanted[retreating] = -_RETREAT_SPEED, 0
 
-        lag = turned(wanted, self._heading) - world.rov_velocity[:, :2]
+        lag = turned(wanted, self._heading) - truth.rov.velocity[:, :2]
         is_near = (distance < 0.1) | retreating
         self._trim = (self._trim + _INTEGRAL_GAIN * lag * is_near[:, None]).clip(-3, 3)
         against_drag = _DRAG * turned(wanted, self._heading)
@@ -118,7 +100,7 @@ class GraspExpert:
         forward, lateral = (thrust / self._full_thrust).T
 
         # Stay above the objects until over the spot, and lift the prize a little.
-        above = self._safe_height - world.grasp_position[:, 2]
+        above = self._safe_height - truth.claw.grasp_position[:, 2]
         overhead = np.clip((distance + 0.2 * np.abs(yaw_error) - 0.05) / 0.2, 0, 1)
         rise = np.where(waiting, up + overhead * np.maximum(above - up, 0), up)
         climb = np.where(
@@ -126,16 +108,16 @@ class GraspExpert:
         )
         is_open = (stage != Stage.GRIP) & ~retreating
         sticks = 1.8 * yaw_error / pilot.yaw_rate, forward, climb / pilot.climb_rate, lateral
-        return np.column_stack([*sticks, is_open, ~is_open]).clip(-1, 1)
+        return np.column_stack([*sticks, is_open, ~is_open])
 
     def _plan(self, index: int) -> None:
         """Choose the grasp whose approach is nearest to hand, and clear of walls and objects."""
-        world, catalog = self._world, self._world.catalog
-        held, poses = world.slots.held[index], world.object_poses[index]
+        truth, catalog = self.referee, self.referee.catalog
+        held, poses = truth.objects.held[index], truth.objects.pose[index]
         mesh, rotation = catalog.meshes[held[0]], rotation_matrices(poses[0, 3:])
         grasps = grasps_of(mesh)
         tops = poses[:, 2] + catalog.half_heights[held]
-        self._safe_height[index] = min(tops.max() + 0.04, world.place.surface_height - 0.3)
+        self._safe_height[index] = min(tops.max() + 0.04, truth.world.place.surface_height - 0.3)
         if rotation[2, 2] > 0.9 and len(grasps.headings):
             grasps = grasps._replace(headings=grasps.headings + heading_of(poses[0, 3:]))
         else:
@@ -143,10 +125,10 @@ class GraspExpert:
         headings, points, leads, costs = grasps
 
         spots = poses[0, :2] + (points @ rotation.T)[:, :2]
-        bearing = np.arctan2(*(poses[0, :2] - world.rov_pose[index, :2])[::-1])
+        bearing = np.arctan2(*(poses[0, :2] - truth.rov.pose[index, :2])[::-1])
         costs = costs + 0.35 * np.abs(wrapped(headings - bearing))
         stern = spots - (_LENGTH + 0.36) * np.c_[np.cos(headings), np.sin(headings)]
-        low, high = world.place.bounds
+        low, high = truth.world.place.bounds
         costs += 6 * np.maximum(low + 0.1 - stern, stern - high + 0.1).clip(0).sum(axis=1)
         for pose, radius in zip(poses[1:], catalog.radii[held[1:]], strict=True):
             ahead, left = turned(pose[:2] - spots, -headings).T

@@ -35,11 +35,14 @@ class Catalog:
         self.half_heights = np.array([-each[:, 2].min() for each in points])
         self.extents = np.array([np.ptp(each, axis=0) for each in points])
 
+    def check_target(self, name: str | None) -> None:
+        if name is not None:
+            check_choice("target", name, self.names)
+
     def draw(self, random: np.random.Generator, first: str | None = None) -> np.ndarray:
         """Indices of one episode's meshes, of different kinds, starting with the named kind."""
         kinds = random.permutation(len(self.names))
         if first is not None:
-            check_choice("target", first, self.names)
             kinds = np.roll(kinds, -int(np.argmax(kinds == self.names.index(first))))
         kinds = kinds[: self.in_scene]
         return self._firsts[kinds] + (random.random(self.in_scene) * self._counts[kinds]).astype(

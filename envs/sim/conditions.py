@@ -12,11 +12,11 @@ from uwsim.render.lights import Daylight
 from uwsim.scene.wallpapers import Wallpaper
 from uwsim.settings import updated
 from uwsim.site import ROV_LIMITS, Rov, Site, as_wallpaper, check_water_level
-from uwsim.vehicles import fifish
 from uwsim.water import Water
 
 _replace: Any = dataclasses.replace  # Settings take arrays too, and store them as tuples.
-OPTIONS = ("water", "daylight", "background", "thruster_gains", *ROV_LIMITS)
+WORLD_OPTIONS = ("water", "daylight", "background")
+ROV_OPTIONS = ("thruster_gains", *ROV_LIMITS)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -26,18 +26,18 @@ class Conditions:
     background: Wallpaper
     rov: Rov
     thruster_gains: np.ndarray  # One for each thruster, on top of `rov.thrust`.
-    seed: int  # For gusts, marine snow and camera noise.
+    seed: int  # For gusts, marine snow and the noise of cameras and sensors.
 
 
 def read_options(site: Site, options: Mapping[str, Any]) -> dict[str, Any]:
     """Check and load the reset options that fix conditions, once for all worlds."""
-    fixed = {key: options[key] for key in OPTIONS if key in options}
+    fixed = {key: options[key] for key in WORLD_OPTIONS + ROV_OPTIONS if key in options}
     check_water_level(site, fixed.get("water"))
     if "background" in fixed:
         fixed["background"] = as_wallpaper(fixed["background"])
         dataclasses.replace(site, background=fixed["background"])  # The site checks it.
     if "thruster_gains" in fixed:
-        shape = (len(fifish.THRUSTERS),)
+        shape = (len(site.vehicle.thrusters),)
         fixed["thruster_gains"] = check_numbers("thruster_gains", fixed["thruster_gains"], shape, 0)
     return fixed
 
@@ -47,7 +47,7 @@ def draw_conditions(
 ) -> Conditions:
     """Everything is drawn even if it is fixed, so fixing one thing leaves the rest as it was."""
     ranges, water, daylight, rov = site.randomize, site.water, site.daylight, site.rov
-    shares = iter(random.random(32).tolist())
+    shares = iter(random.random(26 + len(site.vehicle.thrusters)).tolist())
 
     def draw(bounds: tuple[float, float]) -> float:
         return bounds[0] + next(shares) * (bounds[1] - bounds[0])
@@ -79,7 +79,7 @@ def draw_conditions(
             sun_azimuth=daylight.sun_azimuth + draw(ranges.sun_azimuth),
         ),
         "background": site.background[int(draw((0, len(site.background))))],
-        "thruster_gains": np.array([draw(ranges.thrust) for _ in fifish.THRUSTERS]),
+        "thruster_gains": np.array([draw(ranges.thrust) for _ in site.vehicle.thrusters]),
     }
     vehicle = {
         "drag": rov.drag * draw(ranges.dynamics),

@@ -7,6 +7,8 @@ import numpy as np
 
 from uwsim.errors import InputError
 from uwsim.scene.place import Place
+from uwsim.scene.shapes import rotation
+from uwsim.site import Site
 
 SMALLEST_PLACE = (2.4, 1.2, 0.6)  # Length, width and depth of water, m.
 _GAP = 0.14  # Between objects, so that an open claw fits round any of them, m.
@@ -53,6 +55,16 @@ def draw_layout(place: Place, radii: np.ndarray, random: np.random.Generator) ->
     if end < 0.5:
         rov[:2], positions, heading = -rov[:2], -positions, heading + math.pi
     return Layout(rov, heading, positions, random.uniform(-math.pi, math.pi, len(radii)))
+
+
+def nearest_to_center_first(site: Site, layout: Layout, heights: np.ndarray) -> np.ndarray:
+    """The objects' order by how near they lie to the middle of the top camera's picture."""
+    mount = site.cameras.top
+    to_world = rotation("z", layout.rov_heading) @ rotation("y", site.rov.autopilot.pitch)
+    in_body = (np.c_[layout.object_positions, heights] - layout.rov_position) @ to_world
+    pixels = mount.lens.project((in_body - mount.position) @ mount.camera_to_body)
+    middle = np.array([mount.lens.width - 1, mount.lens.height - 1]) / 2
+    return np.linalg.norm(pixels - middle, axis=1).argsort()
 
 
 def _scatter(half: np.ndarray, radii: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -44,7 +44,7 @@ def test_a_mesh_stays_as_modelled_if_it_can_stand_and_otherwise_lies_down(tmp_pa
     assert slim.extents[2] == pytest.approx(0.01)
     env = gym.make("uwsim/ROVGrasp-v0", obs_mode="state", objects=[squat, slim], randomize=False)
     env.reset(seed=0)
-    poses = env.unwrapped.task.robot.world.object_poses
+    poses = env.unwrapped.task.referee.objects.pose
     start = poses.copy()
     for _ in range(100):
         env.step(np.zeros(6))

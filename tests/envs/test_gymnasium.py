@@ -141,7 +141,7 @@ def test_step_before_reset_is_refused(make):
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"obs_mode": "pixels"}, "choose from: rgb, rgbd, state"),
+        ({"obs_mode": "pixels"}, "choose from: rgb, rgbd, sensors, state"),
         ({"watter": "3C"}, "did you mean 'water'"),
         ({"water": "4C"}, "3C, 5C"),
         ({"water": "air"}, "needs water"),

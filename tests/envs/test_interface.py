@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from uwsim.envs.gym_envs import TaskEnv
-from uwsim.envs.interface import RovReadings, Verdict
+from uwsim.envs.interface import Verdict
 from uwsim.envs.rov_grasp import GraspSettings, RovGrasp
+from uwsim.errors import InputError
+from uwsim.site import Site
 
 PICTURE = np.full((1, 32, 32, 3), 7, np.uint8)
 
@@ -17,11 +19,14 @@ class Bench:
         self.commands, self.is_closed = [], False
 
     def execute(self, command):
-        self.commands.append(np.column_stack(command)[0])
+        self.commands.append(np.r_[command["sticks"][0], command["gripper"][0]])
 
     def read(self):
-        time, heading, roll, pitch, depth = np.array([[0], [np.pi / 2], [0.01], [0.17], [0.6]])
-        return RovReadings(time, {"front": PICTURE, "top": PICTURE}, heading, roll, pitch, depth)
+        readings = {"compass": [np.pi / 2], "attitude": [0.01, 0.17], "pressure": [0.6]}
+        return {name: np.array([values]) for name, values in readings.items()}
+
+    def look(self):
+        return {"front": PICTURE, "top": PICTURE}
 
     def close(self):
         self.is_closed = True
@@ -31,16 +36,16 @@ class Bench:
 
     def judge(self):
         success, never = np.array([len(self.commands) == 2]), np.array([False])
-        terms = dict.fromkeys(RovGrasp.REWARD_WEIGHTS, never) | {"success": success}
+        terms = dict.fromkeys(RovGrasp.REWARD_WEIGHTS, never)
         return Verdict(success, never, never, terms)
 
-    def goal_images(self):
-        return PICTURE
+    def goal(self):
+        return {"goal_rgb": PICTURE}
 
 
 def test_the_task_runs_on_any_robot_with_the_simulators_spaces(make):
     bench, simulated = Bench(), make(obs_mode="rgb")
-    env = TaskEnv(RovGrasp(bench, bench, 1, GraspSettings(image_size=32)), "rgb_array")
+    env = TaskEnv(RovGrasp(bench, bench, Site(), GraspSettings(image_size=32)), "rgb_array")
     assert env.observation_space == simulated.observation_space
     assert env.action_space == simulated.action_space
 
@@ -53,3 +58,9 @@ def test_the_task_runs_on_any_robot_with_the_simulators_spaces(make):
     assert np.array_equal(env.render(), PICTURE[0])
     env.close()
     assert bench.is_closed
+
+
+@pytest.mark.parametrize("obs_mode", ["state", "rgbd"])
+def test_what_only_a_simulator_knows_is_refused(obs_mode):
+    with pytest.raises(InputError, match="only a simulator"):
+        RovGrasp(Bench(), Bench(), Site(), GraspSettings(obs_mode=obs_mode))

@@ -14,8 +14,8 @@ from uwsim.frames import heading_of, turned, wrapped
 OPEN, CLOSE, IDLE = np.eye(6)[4], np.eye(6)[5], np.zeros(6)
 
 
-def world_of(env):
-    return env.unwrapped.task.robot.world
+def truth_of(env):
+    return env.unwrapped.task.referee
 
 
 def run(env, action, steps):
@@ -26,7 +26,7 @@ def grip(env, seed=0):
     """Let the expert fly until it has just taken hold of slot 0."""
     observation, _ = env.reset(seed=seed)
     expert = load_policy("expert", env)
-    while not (world_of(env).contacts[0, 0] > 0).all():
+    while not (truth_of(env).contacts.counts[0, 0] > 0).all():
         observation = env.step(expert(observation))[0]
 
 
@@ -34,12 +34,12 @@ def grip(env, seed=0):
 def test_each_stick_moves_its_own_axis_the_stated_way(make, axis):
     env = make(randomize=False)
     env.reset(seed=0)
-    world = world_of(env)
-    start = world.rov_pose[0].copy()
+    truth = truth_of(env)
+    start = truth.rov.pose[0].copy()
     run(env, 0.5 * np.eye(6)[axis], 10)
-    ahead, left, up = turned(world.rov_pose[0, :3] - start[:3], -heading_of(start[3:]))
+    ahead, left, up = turned(truth.rov.pose[0, :3] - start[:3], -heading_of(start[3:]))
     moved = np.array(
-        [wrapped(heading_of(world.rov_pose[0, 3:]) - heading_of(start[3:])), ahead, up, left]
+        [wrapped(heading_of(truth.rov.pose[0, 3:]) - heading_of(start[3:])), ahead, up, left]
     )
     assert moved[axis] > 0.08
     assert np.abs(np.delete(moved, axis)).max() < 0.02
@@ -48,32 +48,32 @@ def test_each_stick_moves_its_own_axis_the_stated_way(make, axis):
 def test_the_claw_opens_closes_and_otherwise_stays(make):
     env = make()
     env.reset(seed=0)
-    world = world_of(env)
-    assert world.claw_opening[0] == pytest.approx(0.14, abs=1e-4)
+    truth = truth_of(env)
+    assert truth.claw.opening[0] == pytest.approx(0.14, abs=1e-4)
     run(env, CLOSE, 7), run(env, IDLE, 3)
-    halfway = world.claw_opening[0]
+    halfway = truth.claw.opening[0]
     run(env, OPEN + CLOSE, 5), run(env, 0.4 * CLOSE, 5)
     assert halfway == pytest.approx(0.075, abs=0.005)
-    assert world.claw_opening[0] == pytest.approx(halfway, abs=1e-3)
+    assert truth.claw.opening[0] == pytest.approx(halfway, abs=1e-3)
     run(env, OPEN, 10)
-    assert world.claw_opening[0] == pytest.approx(0.14, abs=1e-3)
+    assert truth.claw.opening[0] == pytest.approx(0.14, abs=1e-3)
 
 
 @pytest.mark.parametrize("water", ["pool", "3C"])
 def test_idle_sticks_hold_depth_and_ten_degrees_of_pitch(make, water):
-    env = make(obs_mode="rgb", water=water)
+    env = make(obs_mode="rgb", water=water, sensors=False)
     first, _ = env.reset(seed=1)
     last = run(env, IDLE, 50)[-1][0]
     assert set(last) == {"front_rgb", "top_rgb", "goal_rgb", "compass", "attitude", "vehicle_depth"}
     assert last["attitude"] == pytest.approx((0, math.radians(10)), abs=0.003)
     assert last["compass"] == pytest.approx(first["compass"], abs=0.003)
     assert last["vehicle_depth"] == pytest.approx(first["vehicle_depth"], abs=0.003)
-    assert last["vehicle_depth"][0] == pytest.approx(1 - world_of(env).rov_pose[0, 2], abs=1e-3)
+    assert last["vehicle_depth"][0] == pytest.approx(1 - truth_of(env).rov.pose[0, 2], abs=1e-3)
 
 
 def test_latency_delays_commands_and_readings(make):
     def depths(**latencies):
-        env = make(obs_mode="rgb", randomize=False)
+        env = make(obs_mode="rgb", randomize=False, sensors=False)
         env.reset(seed=0, options={"command_latency": 0, "sensor_latency": 0} | latencies)
         return np.array([step[0]["vehicle_depth"][0] for step in run(env, 0.5 * np.eye(6)[2], 14)])
 
@@ -100,10 +100,10 @@ def test_all_three_objects_start_in_both_cameras_view(make, place):
 def test_the_mask_and_depth_show_the_target_where_it_is(make):
     env = make(obs_mode="rgbd", image_size=(120, 160), objects=["rock"])
     observation, _ = env.reset(seed=3)
-    world, mount = world_of(env), world_of(env).site.cameras.top
+    truth, mount = truth_of(env), truth_of(env).site.cameras.top
     to_world = np.empty(9)
-    mujoco.mju_quat2Mat(to_world, world.rov_pose[0, 3:])
-    in_body = (world.object_poses[0, 0, :3] - world.rov_pose[0, :3]) @ to_world.reshape(3, 3)
+    mujoco.mju_quat2Mat(to_world, truth.rov.pose[0, 3:])
+    in_body = (truth.objects.pose[0, 0, :3] - truth.rov.pose[0, :3]) @ to_world.reshape(3, 3)
     point = (in_body - mount.position) @ mount.camera_to_body
     rows, columns = np.nonzero(observation["top_mask"] == 1)
     assert (columns.mean(), rows.mean()) == pytest.approx(
@@ -124,30 +124,30 @@ def test_the_center_target_is_nearest_the_middle_of_the_top_picture(make):
 def test_episodes_differ_and_options_fix_only_what_they_name(make):
     envs = make(30, background=["tiles", "wood"])
     envs.reset(seed=0)
-    world = world_of(envs)
+    truth = truth_of(envs)
     drawn, held, poses = (
-        list(world.conditions.values()),
-        world.slots.held.copy(),
-        world.sim.qpos.copy(),
+        list(truth.world.conditions.values()),
+        truth.objects.held.copy(),
+        truth.world.sim.qpos.copy(),
     )
     for read in (lambda c: c.water.scattering, lambda c: c.daylight.sun, lambda c: c.rov.drag):
         assert len(set(map(read, drawn))) == 30
     assert {each.background.name for each in drawn} == {"tiles", "wood"}
-    assert {world.catalog.meshes[i].name for i in held[:, 0]} == {"rock", "seagrass", "duck"}
+    assert {truth.catalog.meshes[i].name for i in held[:, 0]} == {"rock", "seagrass", "duck"}
 
     envs.reset(seed=0, options={"water": "5C", "drag": 2})
-    for before, after in zip(drawn, world.conditions.values(), strict=True):
+    for before, after in zip(drawn, truth.world.conditions.values(), strict=True):
         assert (after.water.scattering, after.water.surface_height) == ((1.16, 1.21, 1.27), 1)
         assert (after.rov.drag, after.rov.added_mass) == (2, before.rov.added_mass)
-    assert np.array_equal(world.sim.qpos, poses)
+    assert np.array_equal(truth.world.sim.qpos, poses)
 
 
 def test_a_mapping_fixes_only_its_own_fields_of_the_water_and_light(make):
     env = make()
     env.reset(seed=3)
-    drawn = world_of(env).conditions[0]
+    drawn = truth_of(env).world.conditions[0]
     env.reset(seed=3, options={"water": {"turbidity": 1.5}, "daylight": {"sky": 0.1}})
-    fixed = world_of(env).conditions[0]
+    fixed = truth_of(env).world.conditions[0]
     assert fixed.water == dataclasses.replace(drawn.water, turbidity=1.5)
     assert fixed.daylight == dataclasses.replace(drawn.daylight, sky=0.1)
 
@@ -173,9 +173,9 @@ def test_conditions_reach_the_physics(make):
     def travel(action, **options):
         env = make(randomize=False)
         env.reset(seed=0, options=options)
-        start = world_of(env).rov_pose[0, :2].copy()
+        start = truth_of(env).rov.pose[0, :2].copy()
         run(env, action, 15)
-        return np.linalg.norm(world_of(env).rov_pose[0, :2] - start)
+        return np.linalg.norm(truth_of(env).rov.pose[0, :2] - start)
 
     nominal = travel(0.5 * np.eye(6)[1])
     for options in ({"drag": 3}, {"added_mass": 3}, {"thrust": 0.6}):
@@ -188,7 +188,7 @@ def test_the_grip_is_contact_and_friction_within_the_stated_limits(make):
     env = make()
     grip(env)
     run(env, CLOSE, 5)
-    sim = world_of(env).sim
+    sim = truth_of(env).world.sim
     model, data = sim.batch.get_model(0), sim.batch.get_data(0)
     mujoco.mj_forward(model, data)
     assert model.eq_type.tolist() == [mujoco.mjtEq.mjEQ_JOINT]  # The fingers' coupling; no weld.
@@ -199,14 +199,14 @@ def test_the_grip_is_contact_and_friction_within_the_stated_limits(make):
 def test_success_takes_three_seconds_and_thirty_centimetres(make):
     env = make(randomize=False)
     grip(env)
-    world, astern = world_of(env), CLOSE - 0.6 * np.eye(6)[1]
+    truth, astern = truth_of(env), CLOSE - 0.6 * np.eye(6)[1]
     assert not any(step[2] for step in run(env, CLOSE, 40))  # Holding still is not enough,
     assert not any(step[2] for step in run(env, [0, -0.04, 0.05, 0, 0, 1], 40))  # nor creeping.
-    start = world.object_poses[0, 0, :2].copy()
+    start = truth.objects.pose[0, 0, :2].copy()
     while not (step := env.step(astern))[2]:
         pass
     assert step[4]["is_success"]
-    assert np.linalg.norm(world.object_poses[0, 0, :2] - start) > 0.2
+    assert np.linalg.norm(truth.objects.pose[0, 0, :2] - start) > 0.2
 
     grip(env)
     quick = [step[2] for step in run(env, astern, 29)]
@@ -236,11 +236,11 @@ def test_swinging_the_object_round_is_no_retreat(make, action):
 def test_fetching_the_wrong_object_fails(make):
     env = make(objects=["rock", "can"])
     env.reset(seed=0)
-    world = world_of(env)
-    height = world.catalog.half_heights[world.slots.held[0, 1]]
-    world.rov_pose[0, 2] += 0.025 - world.grasp_position[0, 2]
-    world.object_poses[0, 1, :3] = *world.grasp_position[0, :2], height
-    world.rov_pose[0, 0] -= 0.001
+    truth = truth_of(env)
+    height = truth.catalog.half_heights[truth.objects.held[0, 1]]
+    truth.rov.pose[0, 2] += 0.025 - truth.claw.grasp_position[0, 2]
+    truth.objects.pose[0, 1, :3] = *truth.claw.grasp_position[0, :2], height
+    truth.rov.pose[0, 0] -= 0.001
     steps = run(env, CLOSE, 15) + run(env, CLOSE - 0.5 * np.eye(6)[1], 31)
     _, reward, _, _, info = next(step for step in steps if step[2])
     assert not info["is_success"]

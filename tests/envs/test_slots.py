@@ -4,7 +4,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import uwsim
-from uwsim.envs.sim.slots import ObjectSlots
+from uwsim.envs.sim.parts.slots import ObjectSlots
 from uwsim.envs.sim.world import grasping_spec
 from uwsim.scene.objects import make_object
 

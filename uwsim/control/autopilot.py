@@ -88,12 +88,15 @@ class Nominal:
         center_of_mass: m.
         net_weight: Weight less buoyancy, N.
         weight_moment: Weight times its position, less buoyancy times its, N·m.
+        linear_damping, quadratic_damping: Against motion along each axis alone.
     """
 
     mass: np.ndarray
     center_of_mass: np.ndarray
     net_weight: float
     weight_moment: np.ndarray
+    linear_damping: np.ndarray
+    quadratic_damping: np.ndarray
 
 
 def tune(settings: Autopilot, nominal: Nominal, allocator: Allocator, step: float) -> np.ndarray:

@@ -23,6 +23,7 @@ class Vehicle:
         gains: Factors on each thruster's thrust, which its autopilot does not know of.
         sticks: Yaw, forward, vertical and lateral; None without an autopilot.
         allocator: Turns wrenches into commands for this layout.
+        nominal: The vehicle as a controller may know it.
     """
 
     commands: np.ndarray
@@ -49,12 +50,13 @@ class Vehicle:
             self.allocator.table.ctypes.data,
             self.gains.ctypes.data,
         )
+        density = (autopilot or Autopilot()).density
+        self.nominal = _nominal(model, bodies, bodies.id_of(name), density)
         if autopilot:
             if model.body_dofnum[bodies.id_of(name)] != 6 or model.body(name).jntnum != 1:
                 raise InputError(f"body {name!r} needs a free joint to have an autopilot")
-            nominal = _nominal(model, bodies, bodies.id_of(name), autopilot.density)
             record["has_autopilot"] = True
-            record["autopilot"] = tune(autopilot, nominal, self.allocator, model.opt.timestep)
+            record["autopilot"] = tune(autopilot, self.nominal, self.allocator, model.opt.timestep)
 
     def attach(self, userdata: np.ndarray, start: int) -> np.ndarray:
         """Take `state_size` columns of the worlds' `userdata`, and return the `VEHICLE` record."""
@@ -72,7 +74,9 @@ def _nominal(model: mujoco.MjModel, bodies: Bodies, root: int, density: float) -
     mujoco.mj_kinematics(model, data)
     to_root, gravity = data.xmat[root].reshape(3, 3).T, float(np.linalg.norm(model.opt.gravity))
     inertia, mass_moment, volume_moment, volume = np.zeros((6, 6)), np.zeros(3), np.zeros(3), 0.0
-    for record in bodies.table[0][model.body_rootid[bodies.table[0]["id"]] == root]:
+    linear, quadratic = np.zeros((2, 6))
+    is_in_tree = model.body_rootid[bodies.table[0]["id"]] == model.body_rootid[root]
+    for record in bodies.table[0][is_in_tree]:
         body, hydro = record["id"], record["hydro"]
         center = to_root @ (data.xipos[body] - data.xpos[root])
         to_inertial = twist_transform(to_root @ data.ximat[body].reshape(3, 3), center)
@@ -85,16 +89,21 @@ def _nominal(model: mujoco.MjModel, bodies: Bodies, root: int, density: float) -
         to_hydro = twist_transform(
             axes @ hydro["axes"].reshape(3, 3), origin + axes @ hydro["origin"]
         )
-        added = hydro["added_mass"].reshape(6, 6) * (
-            density if hydro["added_mass_estimated"] else 1
+        added, slope, curve = (
+            hydro[name] * (density if hydro[f"{name}_estimated"] else 1)
+            for name in ("added_mass", "linear_damping", "quadratic_damping")
         )
-        inertia += to_hydro.T @ added @ to_hydro
+        inertia += to_hydro.T @ added.reshape(6, 6) @ to_hydro
+        linear += (to_hydro.T @ slope.reshape(6, 6) @ to_hydro).diagonal()
+        quadratic += curve @ np.abs(to_hydro) ** 3
         volume += hydro["volume"]
         volume_moment += hydro["volume"] * (origin + axes @ hydro["center_of_buoyancy"])
-    mass = model.body_subtreemass[root]
+    mass = model.body_subtreemass[model.body_rootid[root]]
     return Nominal(
         mass=inertia,
         center_of_mass=mass_moment / mass,
         net_weight=gravity * (mass - density * volume),
         weight_moment=gravity * (mass_moment - density * volume_moment),
+        linear_damping=linear,
+        quadratic_damping=quadratic,
     )

@@ -16,6 +16,10 @@ from uwsim.physics.simulation import Simulation
 from uwsim.scene.mesh import Mesh
 
 
+def slot_names(count: int) -> list[str]:
+    return [f"object{slot}" for slot in range(count)]
+
+
 class ObjectSlots:
     """Make it on a spec, compile that, and `attach` the simulation.
 
@@ -26,7 +30,7 @@ class ObjectSlots:
     """
 
     def __init__(self, spec: mujoco.MjSpec, meshes: Sequence[Mesh], count: int) -> None:
-        self.meshes, self.names = tuple(meshes), [f"object{slot}" for slot in range(count)]
+        self.meshes, self.names = tuple(meshes), slot_names(count)
         self._hull_count = max(len(mesh.hulls) for mesh in meshes)
         for index, mesh in enumerate(meshes):
             for piece, hull in enumerate(mesh.hulls):

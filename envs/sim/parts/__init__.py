@@ -1,0 +1,1 @@
+"""The pieces that a simulated world is put together from."""

@@ -1,0 +1,37 @@
+"""Which bodies touch which."""
+
+import itertools
+from collections.abc import Iterable
+
+import mujoco
+
+from uwsim.envs.sim.parts.part import Part
+from uwsim.physics.simulation import Simulation
+
+
+class Contacts(Part):
+    """List it after the parts that it names. The floor and walls are the body "world".
+
+    Attributes:
+        counts: (N, bodies, others) how many contacts each pair has.
+    """
+
+    def __init__(self, bodies: Iterable[str], others: Iterable[str]) -> None:
+        self._bodies, self._others = list(bodies), list(others)
+
+    def build(self, spec: mujoco.MjSpec) -> None:
+        self._first = len(spec.sensors)
+        for body, other in itertools.product(self._bodies, self._others):
+            spec.add_sensor(
+                type=mujoco.mjtSensor.mjSENS_CONTACT,
+                objtype=mujoco.mjtObj.mjOBJ_BODY,
+                objname=body,
+                reftype=mujoco.mjtObj.mjOBJ_BODY,
+                refname=other,
+                intprm=[1 << mujoco.mjtConDataField.mjCONDATA_FOUND.value, 0, 1],
+            )
+
+    def attach(self, sim: Simulation) -> None:
+        super().attach(sim)
+        start, shape = sim.model.sensor_adr[self._first], (len(self._bodies), len(self._others))
+        self.counts = sim.sensordata[:, start : start + shape[0] * shape[1]].reshape(-1, *shape)

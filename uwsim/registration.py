@@ -1,0 +1,21 @@
+"""Registering tasks with Gymnasium. Nothing is imported until an env is made."""
+
+import gymnasium
+
+# The class of each, and its time limit in steps of 0.1 s.
+BUILT_IN = {
+    "uwsim/ROVGrasp-v0": ("uwsim.envs.rov_grasp:RovGrasp", 450),  # As in the paper.
+    "uwsim/ROVHover-v0": ("uwsim.envs.rov_hover:RovHover", 300),
+    "uwsim/ROVTrack-v0": ("uwsim.envs.rov_track:RovTrack", 600),
+}
+
+
+def register_task(env_id: str, task: type | str, max_episode_steps: int) -> None:
+    """Give a `Task` class, or its "module:name", a single and a native vector env."""
+    gymnasium.register(
+        env_id,
+        entry_point="uwsim.envs.simulated:SimulatedEnv",
+        vector_entry_point="uwsim.envs.simulated:SimulatedVectorEnv",
+        max_episode_steps=max_episode_steps,
+        kwargs={"task_class": task},
+    )
