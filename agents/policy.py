@@ -1,5 +1,7 @@
 """What a policy is, and finding one by name."""
 
+import os
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -19,7 +21,23 @@ class Policy(Protocol):
     def __call__(self, observation: Any) -> np.ndarray: ...
 
 
-def load_policy(name: str, env: Any) -> Policy:
-    """A built-in policy for this env. "expert" reads the simulator's truth, not the observation."""
-    check_choice("policy", name, POLICY_NAMES)
+def load_policy(name: str | os.PathLike[str], env: Any) -> Policy:
+    """A built-in policy, or the one in a training run's folder, for this env.
+
+    "expert" reads the simulator's truth, not the observation.
+    """
+    if folder := checkpoint_folder(name):
+        from uwsim.agents.rl.checkpoint import load_checkpoint
+
+        return load_checkpoint(folder, env)
     return make_expert(env)
+
+
+def checkpoint_folder(name: str | os.PathLike[str]) -> Path | None:
+    """The folder that `name` stands for, or None for a built-in policy, which comes first."""
+    if name in POLICY_NAMES:
+        return None
+    folder = Path(name).expanduser() if isinstance(name, str | os.PathLike) else None
+    if folder is None or not folder.is_dir():
+        check_choice("policy", str(name), [*POLICY_NAMES, "the folder of a training run"])
+    return folder

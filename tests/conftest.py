@@ -1,5 +1,6 @@
 import ctypes.util
 import os
+from pathlib import Path
 
 import pytest
 
@@ -13,3 +14,10 @@ if HAS_EGL:
 def opengl():
     if not HAS_EGL and not os.environ.get("CI"):
         pytest.skip("mujoco.Renderer needs EGL")
+
+
+@pytest.fixture
+def toy(monkeypatch):
+    """The id of a task that trains in seconds, as a user would name one of their own."""
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    return "toy_task:Point-v0"

@@ -9,20 +9,16 @@ from typing import Any
 import tyro
 
 from uwsim.cli.demo import Demo
+from uwsim.cli.train_rl import Evaluate, TrainRl
 from uwsim.errors import InputError
 
-COMMANDS = {"demo": Demo}
+# A name of two words puts its command in a group.
+COMMANDS: dict[str, Any] = {"demo": Demo, "train rl": TrainRl, "evaluate": Evaluate}
 FAILED, MISTAKE, INTERRUPTED = 1, 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    command = tyro.extras.subcommand_cli_from_dict(
-        dict(COMMANDS),
-        prog="uwsim",
-        description="Underwater manipulation in MuJoCo.",
-        args=arguments,
-        config=(tyro.conf.FlagCreatePairsOff,),
-    )
+    command = _parsed(list(sys.argv[1:] if arguments is None else arguments))
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -33,7 +29,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     print(json.dumps(result) if command.json else command.summary(result))
-    return 0 if result["success"] else FAILED
+    return 0 if result.get("success", True) else FAILED
+
+
+def _parsed(arguments: list[str]) -> Any:
+    first = "".join(arguments[:1])
+    group = {
+        name.removeprefix(f"{first} "): command
+        for name, command in COMMANDS.items()
+        if name.startswith(f"{first} ")
+    }
+    return tyro.extras.subcommand_cli_from_dict(
+        group or COMMANDS,
+        prog=f"uwsim {first}" if group else "uwsim",
+        description="Underwater manipulation in MuJoCo.",
+        args=arguments[1:] if group else arguments,
+        config=(tyro.conf.FlagCreatePairsOff,),
+    )
 
 
 def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
