@@ -7,8 +7,9 @@ import numpy as np
 
 from uwsim.agents.experts.expert import Expert
 from uwsim.agents.experts.grasps import grasps_of, grasps_of_middle
+from uwsim.agents.experts.pilot import Pilot
 from uwsim.frames import heading_of, rotation_matrices, turned, wrapped
-from uwsim.vehicles import claw, fifish
+from uwsim.vehicles import claw
 
 
 class Stage(enum.IntEnum):
@@ -21,10 +22,8 @@ class Stage(enum.IntEnum):
 
 _PATIENCE = np.array([150, 70, 25, 70, 18])  # Steps in each stage before trying afresh.
 _STANDOFF = 0.05  # Between fingertips and object while lining up, m.
-_LENGTH, _HALF_WIDTH = 0.55, 0.17  # Of the vehicle, back from its claw, m.
 _CRUISE, _CREEP, _RETREAT_SPEED = 0.3, 0.09, 0.17  # m/s.
 _POSITION_GAIN = 1.2  # 1/s.
-_VELOCITY_GAIN, _INTEGRAL_GAIN, _DRAG = 25.0, 1.75, 5.0  # N·s/m; the integral's is per step.
 
 
 class GraspExpert(Expert):
@@ -34,14 +33,15 @@ class GraspExpert(Expert):
         self._stage, self._age, self._tries = np.zeros((3, count), int)
         self._heading, self._lead, self._safe_height = np.zeros((3, count))
         self._point = np.zeros((count, 3))  # In the target's frame.
-        self._trim = np.zeros((count, 2))  # The integral term, in world axes, N.
-        pilot = self.task.site.rov.autopilot
-        sticks = pilot.forward_thrust, pilot.lateral_thrust
-        self._full_thrust = np.array([thrust or fifish.MAX_THRUST for thrust in sticks])
+        self._pilot = Pilot(self.referee.rov)
+        (stern, right, _), (_, left, _) = self.referee.rov.model.bounds
+        self._length = self.referee.claw.mount.position[0] - stern  # Back from its claw, m.
+        self._half_width = max(left, -right)
 
     def act(self, is_new: np.ndarray) -> np.ndarray:
         truth = self.referee
-        self._tries[is_new], self._trim[is_new] = 0, 0
+        self._tries[is_new] = 0
+        self._pilot.reset(is_new)
         self._enter(Stage.LINE_UP, is_new)
 
         pose, heading = truth.objects.pose[:, 0], truth.rov.heading
@@ -50,7 +50,7 @@ class GraspExpert(Expert):
         error = turned(goal - truth.claw.grasp_position, -self._heading)
         yaw_error = wrapped(self._heading - heading)
         self._advance(error, yaw_error)
-        return self._steer(error, yaw_error, heading)
+        return self._steer(error, yaw_error)
 
     def _advance(self, error: np.ndarray, yaw_error: np.ndarray) -> None:
         """`error` is from the claw to the grasp: along the approach, to its left, and up."""
@@ -76,8 +76,8 @@ class GraspExpert(Expert):
             for world in np.flatnonzero(mask).tolist():
                 self._plan(world)
 
-    def _steer(self, error: np.ndarray, yaw_error: np.ndarray, heading: np.ndarray) -> np.ndarray:
-        truth, stage, pilot = self.referee, self._stage, self.task.site.rov.autopilot
+    def _steer(self, error: np.ndarray, yaw_error: np.ndarray) -> np.ndarray:
+        truth, stage = self.referee, self._stage
         along, across, up = error.T
         lining_up, retreating = stage == Stage.LINE_UP, stage == Stage.RETREAT
         waiting = lining_up | (stage == Stage.BACK_OFF)
@@ -92,13 +92,6 @@ class GraspExpert(Expert):
         wanted[:, 0] = np.where(stage == Stage.CLOSE_IN, creep, wanted[:, 0])
         wanted[retreating] = -_RETREAT_SPEED, 0
 
-        lag = turned(wanted, self._heading) - truth.rov.velocity[:, :2]
-        is_near = (distance < 0.1) | retreating
-        self._trim = (self._trim + _INTEGRAL_GAIN * lag * is_near[:, None]).clip(-3, 3)
-        against_drag = _DRAG * turned(wanted, self._heading)
-        thrust = turned(_VELOCITY_GAIN * lag + self._trim + against_drag, -heading)
-        forward, lateral = (thrust / self._full_thrust).T
-
         # Stay above the objects until over the spot, and lift the prize a little.
         above = self._safe_height - truth.claw.grasp_position[:, 2]
         overhead = np.clip((distance + 0.2 * np.abs(yaw_error) - 0.05) / 0.2, 0, 1)
@@ -107,8 +100,8 @@ class GraspExpert(Expert):
             retreating, np.clip(above + 0.02, 0, 0.05), np.clip(1.6 * rise, -0.15, 0.15)
         )
         is_open = (stage != Stage.GRIP) & ~retreating
-        sticks = 1.8 * yaw_error / pilot.yaw_rate, forward, climb / pilot.climb_rate, lateral
-        return np.column_stack([*sticks, is_open, ~is_open])
+        sticks = self._pilot.fly(np.c_[turned(wanted, self._heading), climb], self._heading)
+        return np.column_stack([sticks, is_open, ~is_open])
 
     def _plan(self, index: int) -> None:
         """Choose the grasp whose approach is nearest to hand, and clear of walls and objects."""
@@ -127,13 +120,13 @@ class GraspExpert(Expert):
         spots = poses[0, :2] + (points @ rotation.T)[:, :2]
         bearing = np.arctan2(*(poses[0, :2] - truth.rov.pose[index, :2])[::-1])
         costs = costs + 0.35 * np.abs(wrapped(headings - bearing))
-        stern = spots - (_LENGTH + 0.36) * np.c_[np.cos(headings), np.sin(headings)]
+        stern = spots - (self._length + 0.36) * np.c_[np.cos(headings), np.sin(headings)]
         low, high = truth.world.place.bounds
         costs += 6 * np.maximum(low + 0.1 - stern, stern - high + 0.1).clip(0).sum(axis=1)
         for pose, radius in zip(poses[1:], catalog.radii[held[1:]], strict=True):
             ahead, left = turned(pose[:2] - spots, -headings).T
-            is_behind = (ahead < 0.05) & (ahead > -_LENGTH - leads - _STANDOFF - radius)
-            costs += is_behind * 10 * (_HALF_WIDTH + radius - np.abs(left)).clip(0)
+            is_behind = (ahead < 0.05) & (ahead > -self._length - leads - _STANDOFF - radius)
+            costs += is_behind * 10 * (self._half_width + radius - np.abs(left)).clip(0)
         # A retry takes another way in, in case the last was the trouble.
         if self._tries[index]:
             costs += 0.5 * (np.abs(wrapped(headings - self._heading[index])) < 0.3)
