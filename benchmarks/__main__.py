@@ -14,6 +14,7 @@ SUITES = {
     "render": "speed.render_speed",
     "pixels": "speed.pixel_env_speed",
     "state": "speed.state_env_speed",
+    "hover": "speed.hover_env_speed",
     "memory": "footprint.memory",
     "start": "footprint.start_up",
     "success": "success.success_rates",

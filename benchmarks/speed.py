@@ -116,6 +116,33 @@ def state_env_speed(num_envs: int = 256) -> list[dict[str, Any]]:
     ]
 
 
+def hover_env_speed(num_envs: int = 1024) -> list[dict[str, Any]]:
+    """Random actions with their resets, against `Batch.step` on one dry, tumbling free body."""
+    spec = mujoco.MjSpec()
+    spec.option.timestep, spec.option.gravity = 0.01, (0, 0, 0)
+    body = spec.worldbody.add_body()
+    body.add_freejoint()
+    body.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=(0.23, 0.29, 0.13))
+    bare = mujoco.batch.Batch(spec.compile(), num_envs, thread_budget())
+    bare.bind("qvel")[:] = 0.1
+    rows = []
+    for control in ("sticks", "thrusters"):
+        env = gym.make_vec("uwsim/ROVHover-v0", num_envs, obs_mode="state", control=control)
+        step = _random_steps(env)
+        for _ in range(300):  # Until episodes end at their steady rate.
+            step()
+        ours, theirs = rates(step, lambda: bare.step(nstep=10), seconds=1)
+        rows.append(
+            {
+                "control": control,
+                "x real time": 0.1 * num_envs * ours,
+                "bare": 0.1 * num_envs * theirs,
+                "ratio": ours / theirs,
+            }
+        )
+    return rows
+
+
 def _random_steps(env: Any) -> Callable[[], object]:
     env.reset(seed=0)
     random = np.random.default_rng(0)

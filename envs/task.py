@@ -153,10 +153,11 @@ class Task(abc.ABC):
         readings = self.robot.read()
         observation = observations.observe_signals(self.SIGNALS, readings)
         for key, values in self.observe_goal(readings).items():
-            space = self.GOAL_SPACES.get(key)
-            observation[key] = (
-                values.clip(space.low, space.high).astype(space.dtype) if space else values.copy()
-            )
+            check_choice("goal key", key, [*self.GOAL_SPACES, "goal_rgb"])
+            if space := self.GOAL_SPACES.get(key):
+                observation[key] = values.clip(space.low, space.high).astype(space.dtype)
+            else:
+                observation[key] = values.copy()
         if self.settings.has_pictures:
             observation |= {f"{name}_rgb": image for name, image in self.robot.look().items()}
         if self.settings.obs_mode == "rgbd":

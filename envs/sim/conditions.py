@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import operator
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,7 +15,7 @@ from uwsim.settings import updated
 from uwsim.site import ROV_LIMITS, Rov, Site, as_wallpaper, check_water_level
 from uwsim.water import Water
 
-_replace: Any = dataclasses.replace  # Settings take arrays too, and store them as tuples.
+_replace: Any = dataclasses.replace  # mypy cannot count the items of a tuple that is built.
 WORLD_OPTIONS = ("water", "daylight", "background")
 ROV_OPTIONS = ("thruster_gains", *ROV_LIMITS)
 
@@ -53,20 +54,20 @@ def draw_conditions(
         return bounds[0] + next(shares) * (bounds[1] - bounds[0])
 
     speed, direction = draw(ranges.current), draw((0, 2 * math.pi))
-    absorption = np.multiply(water.absorption, draw(ranges.optics))
+    flow = speed * math.cos(direction), speed * math.sin(direction), 0.0
+    absorption = _scaled(water.absorption, draw(ranges.optics))
+    # Daylight fades mostly by absorption, so the two move together.
+    fading = zip(water.diffuse_attenuation, absorption, water.absorption, strict=True)
     drawn = {
         "water": _replace(
             water,
             absorption=absorption,
-            # Daylight fades mostly by absorption, so the two move together.
-            diffuse_attenuation=(water.diffuse_attenuation + absorption - water.absorption).clip(0),
-            scattering=np.multiply(water.scattering, draw(ranges.optics)),
+            diffuse_attenuation=tuple(max(own + new - old, 0.0) for own, new, old in fading),
+            scattering=_scaled(water.scattering, draw(ranges.optics)),
             turbidity=water.turbidity + draw(ranges.turbidity),
             wave_height=water.wave_height * draw(ranges.ripples),
             wavelength=max(water.wavelength * draw(ranges.ripples), 0.01),
-            current=np.add(
-                water.current, [speed * math.cos(direction), speed * math.sin(direction), 0]
-            ),
+            current=tuple(map(operator.add, water.current, flow)),
             gust_speed=water.gust_speed + draw(ranges.gusts),
         ),
         "daylight": dataclasses.replace(
@@ -95,6 +96,11 @@ def draw_conditions(
     drawn |= {**fixed, "water": water, "daylight": daylight}
     rov = dataclasses.replace(rov, **{key: drawn.pop(key) for key in ROV_LIMITS if key in drawn})
     return Conditions(**drawn, rov=rov, seed=int(draw((0, 2**31))))
+
+
+def _scaled(values: tuple[float, ...], factor: float) -> tuple[float, ...]:
+    """Plain tuples, which settings check many times as fast as arrays."""
+    return tuple(value * factor for value in values)
 
 
 def _clip(value: float, low: float, high: float) -> float:
