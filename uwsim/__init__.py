@@ -32,6 +32,7 @@ _MODULE_OF = {
     "Water": "uwsim.water",
     "estimate_hydro": "uwsim.physics.hydro",
     "load_mesh": "uwsim.scene.cad.loading",
+    "load_vehicle": "uwsim.vehicles.registry",
 }
 __all__ = [
     "Autopilot",
@@ -52,6 +53,7 @@ __all__ = [
     "Water",
     "estimate_hydro",
     "load_mesh",
+    "load_vehicle",
     "register_task",
 ]
 
@@ -70,6 +72,7 @@ if TYPE_CHECKING:
     from uwsim.scene.mesh import Mesh
     from uwsim.sensors.instruments import Instruments
     from uwsim.sensors.models import SensorModel, Sensors
+    from uwsim.vehicles.registry import load_vehicle
     from uwsim.water import Water
 
 
