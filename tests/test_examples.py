@@ -34,3 +34,7 @@ def test_a_task_of_ones_own_gets_every_obs_mode_and_the_vector_env(run):
     assert envs.reset(seed=0)[0].shape == (3, 1 + 12 + 8)
     with pytest.raises(InputError, match="only the built-in tasks have an expert, not Dive"):
         load_policy("expert", envs)
+
+
+def test_a_vehicle_of_ones_own_keeps_station(run):
+    assert "success: True" in run("add_vehicle.py")
