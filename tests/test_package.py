@@ -99,7 +99,14 @@ def test_editing_a_helper_changes_its_kernels_cache_key(installed, tmp_path):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/tasks.md", "docs/rendering.md", "docs/physics.md", "docs/scenes.md"],
+    [
+        "README.md",
+        "docs/tasks.md",
+        "docs/rendering.md",
+        "docs/physics.md",
+        "docs/scenes.md",
+        "docs/vehicles.md",
+    ],
 )
 def test_the_docs_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
