@@ -25,7 +25,8 @@ class Pilot:
         self._trim = np.zeros((rov.sim.num_worlds, 3))  # The integral term, in world axes, m/s².
         given = self._settings.forward_thrust, self._settings.lateral_thrust
         halves = self._allocator.limits()[:2] / 2
-        self._full_thrust = np.array([own or half for own, half in zip(given, halves, strict=True)])
+        full = [half if own is None else own for own, half in zip(given, halves, strict=True)]
+        self._full_thrust = np.array([each or np.inf for each in full])  # A dead stick stays at 0.
 
     def reset(self, mask: np.ndarray) -> None:
         self._trim[mask] = 0

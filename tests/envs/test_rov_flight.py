@@ -139,3 +139,8 @@ def test_people_see_the_path_and_the_policy_does_not():
     assert (env.render() < observation["front_depth"] - 0.3).sum() > 10
     assert observation["front_depth"].min() > 1
     assert load_policy("expert", env)(observation).shape == (4,)
+
+
+def test_a_vehicle_that_cannot_move_sideways_keeps_station_by_heading_into_the_current():
+    rov = {"autopilot": {"axes": ["surge", "heave", "roll", "pitch", "yaw"], "lateral_thrust": 0}}
+    assert successes("expert", 20, 5000, "ROVHover", rov=rov) >= 16
