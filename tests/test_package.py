@@ -105,6 +105,8 @@ def test_editing_a_helper_changes_its_kernels_cache_key(installed, tmp_path):
         "docs/rendering.md",
         "docs/physics.md",
         "docs/scenes.md",
+        "docs/sensors.md",
+        "docs/tethers.md",
         "docs/vehicles.md",
     ],
 )

@@ -27,6 +27,7 @@ _MODULE_OF = {
     "SensorModel": "uwsim.sensors.models",
     "Sensors": "uwsim.sensors.models",
     "Simulation": "uwsim.physics.simulation",
+    "Tether": "uwsim.physics.tether",
     "ThrustCurve": "uwsim.physics.thrusters",
     "Thruster": "uwsim.physics.thrusters",
     "Water": "uwsim.water",
@@ -48,6 +49,7 @@ __all__ = [
     "SensorModel",
     "Sensors",
     "Simulation",
+    "Tether",
     "ThrustCurve",
     "Thruster",
     "Water",
@@ -64,6 +66,7 @@ if TYPE_CHECKING:
     from uwsim.errors import InputError
     from uwsim.physics.hydro import Hydro, estimate_hydro
     from uwsim.physics.simulation import Simulation
+    from uwsim.physics.tether import Tether
     from uwsim.physics.thrusters import ThrustCurve, Thruster
     from uwsim.render.batch import Frame
     from uwsim.render.lights import Daylight

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from uwsim.assets import ASSETS
-from uwsim.errors import check_choice, check_field
+from uwsim.errors import InputError, check_choice, check_field
 from uwsim.settings import updated
 
 Triple = tuple[float, float, float]
@@ -17,6 +17,7 @@ GRAVITY = 9.81  # m/s², as in MuJoCo.
 JERLOV_TYPES = ("I", "IA", "IB", "II", "III", "1C", "3C", "5C", "7C", "9C")
 PRESETS = ("air", "pool", *JERLOV_TYPES)
 _RGB_WAVELENGTHS_NM = ("600", "525", "450")
+_STEEPEST_SWELL = 0.1  # Significant height over the peak's wavelength in deep water.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,6 +39,9 @@ class Water:
         refractive_index: Of the water, against air.
         wave_height: Root-mean-square height of the surface ripples, m. They bend light only.
         wavelength: Of the strongest ripples, m.
+        swell_height: Significant height of the waves that move the water, m. They are not drawn.
+        swell_period: At the peak of their spectrum, s.
+        swell_heading: Where they travel to, anticlockwise from world x, rad.
     """
 
     density: float = 998.0
@@ -54,6 +58,9 @@ class Water:
     refractive_index: float = 1.333
     wave_height: float = 0.004
     wavelength: float = 0.3
+    swell_height: float = 0.0
+    swell_period: float = 6.0
+    swell_heading: float = 0.0
 
     def __post_init__(self) -> None:
         check_field(self, "surface_height")
@@ -67,6 +74,15 @@ class Water:
         check_field(self, "marine_snow", low=0, high=1000)
         check_field(self, "refractive_index", low=1, high=2)
         check_field(self, "wavelength", low=0.01)
+        check_field(self, "swell_height", low=0)
+        check_field(self, "swell_period", low=0.3, high=100)
+        check_field(self, "swell_heading")
+        highest = _STEEPEST_SWELL * GRAVITY * self.swell_period**2 / (2 * math.pi)
+        if self.swell_height > highest:
+            raise InputError(
+                f"Water.swell_height must be at most {highest:.3g} at a swell_period of "
+                f"{self.swell_period:g} s, or the waves would break, not {self.swell_height:g}"
+            )
 
     @classmethod
     def preset(cls, name: str, **overrides: Any) -> "Water":

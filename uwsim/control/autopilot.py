@@ -178,7 +178,8 @@ def _wanted_turn(pilot: Any, state: Any, up: Vector, heading: float, yaw_rate: f
     gain, stick = _OUTER * pilot.attitude_bandwidth, clip(state.sticks[0], -1.0, 1.0)
     if abs(stick) > _CENTERED or not state.is_engaged:
         state.heading = heading + yaw_rate / gain  # Where it would come to rest.
-    error = (state.heading - heading + math.pi) % (2 * math.pi) - math.pi
+    error = state.heading - heading
+    error -= 2 * math.pi * np.rint(error / (2 * math.pi))
     yawing = _wanted_rate(stick, gain * error, pilot.yaw_rate)
     return add(scale(gain, cross(vector_at(pilot.level_up, 0), up)), scale(yawing, up))
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from uwsim.hashing import scramble
 from uwsim.kernels import inline
 from uwsim.physics.vectors import ZERO, Vector, add, scale, vector_at
 
@@ -27,7 +28,7 @@ def flow_at(world: Any, time: float) -> tuple[Vector, Vector]:
     weights = s * s * s, 4 - 3 * t * t * (1 + s), 4 - 3 * s * s * (1 + t), t * t * t
     slopes = -3 * s * s, 9 * t * t - 12 * t, 12 * s - 9 * s * s, 3 * t * t
     size = world.gust_speed / (6 * math.sqrt(_SPLINE_VARIANCE))
-    stream = _scramble(world.seed)
+    stream = scramble(world.seed)
     for i in range(4):
         gust = _knot(stream + np.uint64(knot + i))
         velocity = add(velocity, scale(size * weights[i], gust))
@@ -36,18 +37,9 @@ def flow_at(world: Any, time: float) -> tuple[Vector, Vector]:
 
 
 @inline
-def _scramble(key: Any) -> Any:
-    """SplitMix64."""
-    bits = (key + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
-
-
-@inline
 def _knot(key: Any) -> Vector:
     """A level vector with a variance of 1 along x and y."""
-    bits = _scramble(key)
+    bits = scramble(key)
     return _triangular(bits), _triangular(bits >> np.uint64(32)), 0.0
 
 

@@ -7,12 +7,20 @@ the tree frame. The body's coefficients are in the frame that its `HYDRO` record
 import math
 from typing import Any
 
-import mujoco
-
 from uwsim.kernels import inline
 from uwsim.physics.immersion import immersion
-from uwsim.physics.inertia import Work, add_inertia, motion_at, steadying_inertia
+from uwsim.physics.inertia import (
+    Work,
+    add_inertia,
+    body_frame,
+    chain_sum,
+    gravity_of,
+    hydro_frame,
+    motion_at,
+    steadying_inertia,
+)
 from uwsim.physics.native import floats, ints
+from uwsim.physics.swell import water_at
 from uwsim.physics.vectors import (
     ZERO,
     Rotation,
@@ -20,7 +28,6 @@ from uwsim.physics.vectors import (
     Vector,
     add,
     add6,
-    compose,
     cross,
     diagonal6,
     dot,
@@ -29,10 +36,10 @@ from uwsim.physics.vectors import (
     multiply,
     multiply6,
     rotate,
-    rotation_at,
     scale,
     scale6,
     spatial_at,
+    store6,
     sub,
     thrice,
     times6,
@@ -41,7 +48,6 @@ from uwsim.physics.vectors import (
     wrench_from,
 )
 
-_NO_GRAVITY = mujoco.mjtDisableBit.mjDSBL_GRAVITY.value
 _BOBBING_DAMPING_RATIO = 0.15  # Stands for the waves that a floating body makes.
 
 
@@ -49,18 +55,19 @@ _BOBBING_DAMPING_RATIO = 0.15  # Stands for the waves that a floating body makes
 def apply_forces(model: Any, data: Any, world: Any, body: Any, flow: Spatial, work: Work) -> None:
     """Add the body's wrenches and the water's to the passive forces, and the added mass to M.
 
-    `flow` is the water's velocity and acceleration.
+    `flow` is the velocity and acceleration of the current and gusts.
     """
-    rotation = rotation_at(floats(data.xmat), 9 * body.id)
-    position = vector_at(floats(data.xpos), 3 * body.id)
-    tree_origin = vector_at(floats(data.subtree_com), 3 * ints(model.body_rootid)[body.id])
-    origin = sub(position, tree_origin)
+    rotation, origin = body_frame(model, data, body)
     applied = add6(spatial_at(body.wrench, 0), 1.0, spatial_at(body.thrust, 0))
-    wrench = wrench_from(rotation, origin, applied)
+    wrench = wrench_from(rotation, origin, add6(applied, 1.0, spatial_at(body.pull, 0)))
+    mass, steadying = 0.0, (ZERO, ZERO)
     if body.hydro.is_wet and world.density > 0:
-        depth = world.surface_height - position[2]
-        water = _water(model, data, world, body, flow, rotation, origin, depth, work)
+        water, mass, steadying = _water(model, data, world, body, flow, rotation, origin, work)
         wrench = add6(wrench, 1.0, water)
+    if body.is_sensed:
+        body.load.mass = mass
+        store6(body.load.wrench, wrench)
+        store6(body.load.steadying, steadying)
     dof = body.last_dof
     while dof >= 0:
         floats(data.qfrc_passive)[dof] += dot6(motion_at(data.cdof, dof), wrench)
@@ -73,29 +80,33 @@ def _water(
     data: Any,
     world: Any,
     body: Any,
-    flow: Spatial,
+    current: Spatial,
     rotation: Rotation,
     body_origin: Vector,
-    body_depth: float,
     work: Work,
-) -> Spatial:
-    """The water's wrench in the tree frame, less the part that goes into the mass matrix."""
+) -> tuple[Spatial, float, Spatial]:
+    """The water's wrench in the tree frame, less the part that goes into the mass matrix.
+
+    That part follows it: the factor on the added mass, and the steadying inertia.
+    """
     hydro, density, step = body.hydro, world.density, model.timestep
     velocity = motion_at(data.cvel, body.id)
     to_center = rotate(rotation, vector_at(hydro.center_of_buoyancy, 0))
-    center, depth = add(body_origin, to_center), body_depth - to_center[2]
-    wet, offset, wetting = immersion(hydro, rotation[2], depth)
+    center = add(body_origin, to_center)
+    place = add(vector_at(floats(data.xpos), 3 * body.id), to_center)
+    flow, surface, normal, _ = water_at(world, current, place, data.time)
+    up, depth = unrotate(rotation, normal), (surface - place[2]) * normal[2]
+    wet, offset, wetting = immersion(hydro, up, depth)
     if wet == 0:
-        return ZERO, ZERO
+        return (ZERO, ZERO), 0.0, (ZERO, ZERO)
 
     # The pressure that holds the water up and accelerates it acts on the body too.
-    gravity = ZERO if model.disableflags & _NO_GRAVITY else vector_at(model.gravity, 0)
+    gravity = gravity_of(model)
     volume = hydro.volume * body.volume_scale
     lift = scale(density * volume * wet, sub(flow[1], gravity))
     buoyancy = lift, cross(add(center, rotate(rotation, offset)), lift)
 
-    axes = compose(rotation, rotation_at(hydro.axes, 0))
-    origin = add(body_origin, rotate(rotation, vector_at(hydro.origin, 0)))
+    axes, origin = hydro_frame(hydro, rotation, body_origin)
     relative = motion_in(axes, origin, (sub(velocity[0], flow[0]), velocity[1]))
     drag, slope = _drag(hydro, relative, density, wet * body.damping_scale)
     if wetting > 0 and hydro.linear_damping_estimated:
@@ -111,30 +122,21 @@ def _water(
         add(cross(relative[1], momentum[1]), cross(relative[0], momentum[0])),
     )
     # The relative twist changes even when no joint accelerates.
-    drift = motion_in(axes, origin, _velocity_product(model, data, body.last_dof))
+    drift = motion_in(axes, origin, chain_sum(model, body.last_dof, data.cdof_dot, data.qvel))
     flow_change = unrotate(axes, sub(flow[1], cross(velocity[1], flow[0])))
     drift = sub(drift[0], flow_change), drift[1]
     resistance = add6(drag, mass, add6(coriolis, 1.0, times6(hydro.added_mass, drift)))
 
     # Slamming: a body on its way in shares its momentum with the water that it newly carries.
-    climb = add(velocity[0], cross(velocity[1], center))[2]
+    climb = add(velocity[0], cross(velocity[1], center))[2] - (flow[0][2] - current[0][2])
     if climb < 0:
-        newly_wet = wet - immersion(hydro, rotation[2], depth + step * climb)[0]
+        newly_wet = wet - immersion(hydro, up, depth + step * climb)[0]
         resistance = add6(resistance, full_mass * newly_wet / step, momentum)
 
     steadying, calming = steadying_inertia(model, body, mass, slope, relative)
     resistance = add6(resistance, 1.0, calming)
     add_inertia(model, data, body, axes, origin, mass, steadying, work)
-    return add6(buoyancy, -1.0, wrench_from(axes, origin, resistance))
-
-
-@inline
-def _velocity_product(model: Any, data: Any, dof: int) -> Spatial:
-    total = ZERO, ZERO
-    while dof >= 0:
-        total = add6(total, floats(data.qvel)[dof], motion_at(data.cdof_dot, dof))
-        dof = ints(model.dof_parentid)[dof]
-    return total
+    return add6(buoyancy, -1.0, wrench_from(axes, origin, resistance)), mass, steadying
 
 
 @inline

@@ -13,21 +13,26 @@ from uwsim.physics.vectors import (
     Vector,
     add,
     add6,
+    compose,
     diagonal6,
     dot6,
     motion_in,
     multiply,
     multiply6,
+    rotate,
+    rotation_at,
     scale,
     scale6,
     spatial_at,
     store,
+    sub,
     thrice,
     times6,
     vector_at,
 )
 
 RUNGE_KUTTA = mujoco.mjtIntegrator.mjINT_RK4.value
+_NO_GRAVITY = mujoco.mjtDisableBit.mjDSBL_GRAVITY.value
 
 # Working space for one tree: where its free joint starts (or -1 to leave the next part alone), the
 # lower triangle of the inertia that this joint feels, and room for a body's Jacobian.
@@ -39,6 +44,36 @@ def motion_at(address: int, row: int) -> Spatial:
     """MuJoCo stores the angular part first."""
     angular, linear = spatial_at(floats(address), 6 * row)
     return linear, angular
+
+
+@inline
+def gravity_of(model: Any) -> Vector:
+    return ZERO if model.disableflags & _NO_GRAVITY else vector_at(model.gravity, 0)
+
+
+@inline
+def chain_sum(model: Any, dof: int, motions: int, factors: int) -> Spatial:
+    """The sum of each motion times its factor, over a degree of freedom and its ancestors."""
+    total = ZERO, ZERO
+    while dof >= 0:
+        total = add6(total, floats(factors)[dof], motion_at(motions, dof))
+        dof = ints(model.dof_parentid)[dof]
+    return total
+
+
+@inline
+def body_frame(model: Any, data: Any, body: Any) -> tuple[Rotation, Vector]:
+    """A body's axes and origin, in the tree frame."""
+    tree_origin = vector_at(floats(data.subtree_com), 3 * ints(model.body_rootid)[body.id])
+    origin = sub(vector_at(floats(data.xpos), 3 * body.id), tree_origin)
+    return rotation_at(floats(data.xmat), 9 * body.id), origin
+
+
+@inline
+def hydro_frame(hydro: Any, rotation: Rotation, origin: Vector) -> tuple[Rotation, Vector]:
+    """The frame of a body's coefficients, from the body's own."""
+    axes = compose(rotation, rotation_at(hydro.axes, 0))
+    return axes, add(origin, rotate(rotation, vector_at(hydro.origin, 0)))
 
 
 @inline

@@ -26,10 +26,10 @@ _SCALARS = {
     "int": "i4", "float": "f4", "mjtNum": "f8", "mjtSize": "i8", "mjtByte": "u1", "mjtBool": "u1",
     "size_t": "u8", "uintptr_t": "u8", "uint64_t": "u8",
 }  # fmt: skip
-_MODEL_FIELDS = """nuser_body opt.timestep opt.gravity opt.disableflags opt.integrator body_user
+_MODEL_FIELDS = """nv nuser_body opt.timestep opt.gravity opt.disableflags opt.integrator body_user
     body_mass body_subtreemass body_inertia body_rootid dof_parentid M_rownnz M_rowadr M_colind"""
 _DATA_FIELDS = """time qvel userdata qfrc_applied xpos xmat subtree_com cdof M cvel cdof_dot
-    qfrc_bias qfrc_passive"""
+    qfrc_bias qfrc_passive qacc cfrc_int flg_rnepost site_xpos site_xmat sensordata"""
 
 
 def _dtype_of(declared: Any) -> np.dtype:
@@ -67,10 +67,11 @@ def _control_signature() -> Any:
     model = mujoco.MjModel.from_xml_string(
         """<mujoco><size nuser_body="5" nuserdata="1"/>
         <option timestep="0.37" integrator="implicitfast"><flag limit="disable"/></option>
-        <worldbody><body><freejoint/><geom size="1"/></body></worldbody></mujoco>"""
+        <worldbody><body><freejoint/><geom size="1"/><site name="s"/></body></worldbody>
+        <sensor><force site="s"/></sensor></mujoco>"""
     )
     data = mujoco.MjData(model)
-    data.time = 1.25
+    data.time, data.flg_rnepost = 1.25, True
     return types.void(
         numba.from_dtype(_checked_layout("mjModel", _MODEL_FIELDS, model)),
         numba.from_dtype(_checked_layout("mjData", _DATA_FIELDS, data)),
@@ -78,37 +79,51 @@ def _control_signature() -> Any:
 
 
 CONTROL_SIGNATURE = _control_signature()
+SENSOR_SIGNATURE = types.void(*CONTROL_SIGNATURE.args, types.int32)
 
 _library = ctypes.CDLL(str(min(Path(mujoco.__file__).parent.glob("*mujoco.*"))))
-_control_hook = ctypes.c_void_p.in_dll(_library, "mjcb_control")
-_warning_hook = ctypes.c_void_p.in_dll(_library, "mju_user_warning")
-_displaced_control = ctypes.c_void_p()
-# Cached kernels cannot hold addresses, so they link to these by name.
-llvmlite.binding.add_symbol("uwsim_displaced_control", ctypes.addressof(_displaced_control))
+# What `Hooks` took the place of.
+_displaced = {
+    name: ctypes.c_void_p()
+    for name in ("mjcb_control", "mjcb_sensor", "mjcb_time", "mju_user_warning")
+}
 
 
-def _engine_function(name: str) -> Any:
+def _engine_function(name: str, *more_arguments: Any) -> Any:
+    # Cached kernels cannot hold addresses, so they link to them by name.
     address = ctypes.cast(getattr(_library, name), ctypes.c_void_p).value
     llvmlite.binding.add_symbol(f"uwsim_{name}", address)
-    return types.ExternalFunction(f"uwsim_{name}", CONTROL_SIGNATURE)
+    signature = types.void(*CONTROL_SIGNATURE.args, *more_arguments)
+    return types.ExternalFunction(f"uwsim_{name}", signature)
 
 
 factor_mass_matrix = _engine_function("mj_factorM")
 project_constraints = _engine_function("mj_projectConstraint")
+find_body_forces = _engine_function("mj_rnePostConstraint")
+solve_mass = _engine_function("mj_solveM", *[types.CPointer(types.float64)] * 2, types.int32)
 
 
-@intrinsic
-def call_displaced_control(_: Any, model: Any, data: Any) -> Any:
-    """Call the control callback that `Hooks` displaced, if there was one."""
+def _displaced_caller(hook: str) -> Any:
+    """A function of a tuple of arguments, which calls what `Hooks` displaced, if anything."""
+    llvmlite.binding.add_symbol(f"uwsim_displaced_{hook}", ctypes.addressof(_displaced[hook]))
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        function = ir.FunctionType(ir.VoidType(), [arg.type for arg in args]).as_pointer()
-        slot = ir.GlobalVariable(builder.module, function, "uwsim_displaced_control")
-        displaced = builder.load(slot)
+        values = cgutils.unpack_tuple(builder, args[0])
+        function = ir.FunctionType(ir.VoidType(), [value.type for value in values]).as_pointer()
+        displaced = builder.load(
+            ir.GlobalVariable(builder.module, function, f"uwsim_displaced_{hook}")
+        )
         with builder.if_then(cgutils.is_not_null(builder, displaced)):
-            builder.call(displaced, args)
+            builder.call(displaced, values)
 
-    return types.void(model, data), generate
+    def call_displaced(_: Any, arguments: Any) -> Any:
+        return types.void(arguments), generate
+
+    return intrinsic(call_displaced)
+
+
+call_displaced_control = _displaced_caller("mjcb_control")
+call_displaced_sensor = _displaced_caller("mjcb_sensor")
 
 
 @intrinsic
@@ -138,6 +153,14 @@ def stack_floats(_: Any, count: Any) -> Any:
     return types.CPointer(types.float64)(count), generate
 
 
+@intrinsic
+def address_of(_: Any, pointer: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ptrtoint(args[0], cgutils.intp_t)
+
+    return types.intp(pointer), generate
+
+
 def _pointer_cast(item: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.inttoptr(args[0], context.get_value_type(signature.return_type))
@@ -153,11 +176,13 @@ ints = _pointer_cast(types.int32)
 
 
 class Hooks:
-    """While any thread is inside this context, MuJoCo calls these two C functions."""
+    """While any thread is inside this context, MuJoCo's hooks of these names are these cfuncs."""
 
-    def __init__(self, control: Any, warning: Any) -> None:
-        self._addresses = control.address, warning.address
-        self._displaced_warning: int | None = None
+    def __init__(self, **functions: Any) -> None:
+        self._hooks = [
+            (ctypes.c_void_p.in_dll(_library, name), function.address, _displaced[name])
+            for name, function in functions.items()
+        ]
         self._lock = threading.Lock()
         self._users = 0
         if hasattr(os, "register_at_fork"):
@@ -167,9 +192,8 @@ class Hooks:
         with self._lock:
             self._users += 1
             if self._users == 1:
-                _displaced_control.value = _control_hook.value
-                self._displaced_warning = _warning_hook.value
-                _control_hook.value, _warning_hook.value = self._addresses
+                for hook, ours, displaced in self._hooks:
+                    displaced.value, hook.value = hook.value, ours
 
     def __exit__(self, *exception: object) -> None:
         with self._lock:
@@ -178,12 +202,12 @@ class Hooks:
                 self._restore()
 
     def _restore(self) -> None:
-        _control_hook.value = _displaced_control.value
-        _warning_hook.value = self._displaced_warning
+        for hook, ours, displaced in self._hooks:
+            if hook.value == ours:
+                hook.value = displaced.value
 
     def _forget_other_threads(self) -> None:
-        if _control_hook.value == self._addresses[0]:
-            self._restore()
+        self._restore()
         self._lock, self._users = threading.Lock(), 0
 
 

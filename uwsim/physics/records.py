@@ -36,17 +36,27 @@ HYDRO = _record(
     quadratic_damping_estimated=int,
 )
 
+# What a force sensor must know of the last substep: the wrench that we put on a body, in the tree
+# frame, the factor on its added mass, and its steadying inertia.
+LOAD = _record(wrench=(float, 6), mass=float, steadying=(float, 6))
+
 # One moving body in one world. Wrenches are in body axes, about the body origin.
 BODY = _record(
     id=int,
     last_dof=int,
     wrench=(float, 6),
     thrust=(float, 6),
+    pull=(float, 6),  # Of its tether.
+    is_sensed=int,
     volume_scale=float,
     added_mass_scale=float,
     damping_scale=float,
     hydro=HYDRO,
+    load=LOAD,
 )
+
+# A force or torque sensor. The bodies beyond it are in the slots from `start` to `stop`.
+LOAD_SENSOR = _record(id=int, address=int, is_torque=int, site=int, body=int, start=int, stop=int)
 
 # A run of bodies with one root. `free_dof` is where its free joint starts, or -1.
 TREE = _record(start=int, stop=int, free_dof=int, is_rigid=int, is_implicit=int)
@@ -97,6 +107,28 @@ VEHICLE = _record(
     autopilot=AUTOPILOT,
 )
 
+# A `Tether`. In `userdata` from `state`: its `CABLE_STATE`, its points, then their velocities.
+CABLE = _record(
+    slot=int,
+    state=int,
+    anchors=_ADDRESS,  # (worlds, 3)
+    segments=int,
+    point=(float, 3),
+    length=float,
+    diameter=float,
+    area=float,
+    weight=float,
+    mass=float,  # Per metre, as is the next.
+    displaced_mass=float,
+    normal_drag=float,
+    tangential_drag=float,
+    stiffness=float,
+    damping_time=float,
+    friction=float,
+)
+CABLE_STATE = _record(force=(float, 3), tension=float, is_laid=float)
+CABLE_FLOATS = CABLE_STATE.itemsize // 8
+
 # What all worlds share.
 SCENE = _record(
     is_stepping=int,
@@ -107,6 +139,19 @@ SCENE = _record(
     tree_count=int,
     vehicles=_ADDRESS,
     vehicle_count=int,
+    cables=_ADDRESS,
+    cable_count=int,
+    load_sensors=_ADDRESS,
+    load_sensor_count=int,
+)
+
+SWELL_WAVES = 5
+SWELL = _record(
+    amplitude=float,  # Of each wave.
+    direction=(float, 2),
+    frequencies=(float, SWELL_WAVES),  # rad/s.
+    wavenumbers=(float, SWELL_WAVES),
+    echoes=(float, SWELL_WAVES),  # exp(-2 k h), for the depth h.
 )
 
 WORLD = _record(
@@ -120,4 +165,6 @@ WORLD = _record(
     current=(float, 3),
     gust_speed=float,
     gust_time=float,
+    floor_height=float,
+    swell=SWELL,
 )

@@ -17,14 +17,16 @@ from uwsim.physics.bodies import Bodies
 from uwsim.physics.callback import HOOKS
 from uwsim.physics.health import Monitor, make_batch, orphaned
 from uwsim.physics.hydro import Hydro
-from uwsim.physics.model import has_dual_solver, prepare_model
-from uwsim.physics.records import MARK, SCENE, VEHICLE, WORLD
+from uwsim.physics.loads import as_user_sensors, find_load_sensors
+from uwsim.physics.model import prepare_model
+from uwsim.physics.tables import Tables
+from uwsim.physics.tether import Cable, Tether
 from uwsim.physics.thrusters import Thruster
 from uwsim.physics.vehicle import Vehicle
+from uwsim.physics.waters import WaterSample, floor_of, sample_waters, write_waters
 from uwsim.water import Water, as_water
 
 _VELOCITY_STAGE = mujoco.mjtStage.mjSTAGE_VEL.value
-_WATER_FIELDS = ("density", "surface_height", "current", "gust_speed", "gust_time")
 
 
 def _live(field: str, doc: str) -> Any:
@@ -48,7 +50,10 @@ class Simulation:
         num_worlds: How many copies.
         thrusters: By body name.
         autopilot: By the name of a free body with thrusters.
-        seed: Of world 0's gusts. World i has `seed + i`.
+        tethers: By body name.
+        floor_height: World z of the floor that swell and tethers feel, m. By default that of the
+            model's level plane, or none.
+        seed: Of world 0's gusts and swell. World i has `seed + i`.
         threads: At most this many. By default, the thread budget.
         warn: Whether a diverged world raises a `DivergenceWarning`.
 
@@ -57,6 +62,7 @@ class Simulation:
         batch: For other data fields (`bind`) and per-world model fields (`expand`, `set_const`).
             Its own `step`, `forward` and `reset` know nothing of the water.
         vehicles: By body name, for each body with thrusters.
+        tethers: By body name, for each body with a tether.
         diverged: Which worlds the last `step` or `forward` found broken, and reset.
     """
 
@@ -80,6 +86,8 @@ class Simulation:
         *,
         thrusters: Mapping[str, Sequence[Thruster]] | None = None,
         autopilot: Mapping[str, Autopilot] | None = None,
+        tethers: Mapping[str, Tether] | None = None,
+        floor_height: float | None = None,
         seed: int = 0,
         threads: int | None = None,
         warn: bool = True,
@@ -96,18 +104,32 @@ class Simulation:
             name: Vehicle(model, self._bodies, name, layout, autopilot.get(name))
             for name, layout in thrusters.items()
         }
-        userdata = sum(vehicle.state_size for vehicle in self.vehicles.values())
+        self.tethers = {
+            name: Cable(self._bodies, name, tether)
+            for name, tether in by_body("tethers", tethers).items()
+        }
+        vehicles, cables = self.vehicles.values(), self.tethers.values()
+        userdata = sum(one.state_size for one in vehicles) + sum(one.state_size for one in cables)
         self.model = prepare_model(model, self._bodies.can_be_wet, body_user=2, userdata=userdata)
-        self.batch = make_batch(self.model, num_worlds, min(threads, num_worlds))
+        load_sensors = find_load_sensors(model, self._bodies.table)
+        with as_user_sensors(self.model, load_sensors):
+            self.batch = make_batch(self.model, num_worlds, min(threads, num_worlds))
         names = [name for name, value in vars(Simulation).items() if isinstance(value, property)]
         self._fields = {name: getattr(self.batch, name) for name in names}
         self._monitor = Monitor(self.batch)
         self.diverged = self._monitor.diverged
         self._all = np.arange(num_worlds)
         self._wrenches = self._bodies.table["wrench"]
-        self._link_tables(first_userdata=model.nuserdata)
+        self._tables = Tables(self.batch, self._bodies, vehicles, cables, load_sensors)
+        self._worlds, self._is_stepping = self._tables.worlds, self._tables.is_stepping
+        self._worlds["floor_height"] = (
+            floor_of(model) if floor_height is None else check_numbers("floor_height", floor_height)
+        )
         self.set_water(water)
         self.reset(seeds=check_whole("seed", seed, low=0) + self._all)
+        for cable in cables:  # The reset has shown where each is tied.
+            cable.anchor_overhead(self._worlds["surface_height"])
+            self._restart(self._all)
 
     def step(
         self,
@@ -153,9 +175,9 @@ class Simulation:
         self._recover(ids)
 
     def reset(self, worlds: Any = None, seeds: Any = None) -> None:
-        """Return worlds to the model's initial state. Water, hydrodynamics and gains are kept.
+        """Return worlds to the model's initial state. Water, hydro, gains and anchors are kept.
 
-        `seeds` gives them new gusts: one whole number for all, or one for each.
+        `seeds` gives them new gusts and swell: one whole number for all, or one for each.
         """
         ids = world_ids(worlds, self.num_worlds)
         if seeds is not None:
@@ -175,14 +197,20 @@ class Simulation:
 
     def set_water(self, water: Water | str | Sequence[Water | str], worlds: Any = None) -> None:
         """Change the water of these worlds: one for all, or a list with one for each."""
-        for value, ids in paired("water", water, world_ids(worlds, self.num_worlds)):
-            medium = as_water(value)
-            for field in _WATER_FIELDS:
-                self._worlds[field][ids] = getattr(medium, field)
-            # MuJoCo's own fluid would count the drag twice, so it acts only in air.
-            for field in ("density", "viscosity"):
-                if own := getattr(self.model.opt, field):
-                    self.batch.expand(f"opt.{field}")[ids] = own if medium.is_air else 0
+        ids = world_ids(worlds, self.num_worlds)
+        waters = [as_water(value) for value, _ in paired("water", water, ids)]
+        if not ids.size:
+            return
+        write_waters(self._worlds, ids, waters, self.model)
+        # MuJoCo's own fluid would count the drag twice, so it acts only in air.
+        for field in ("density", "viscosity"):
+            if own := getattr(self.model.opt, field):
+                self.batch.expand(f"opt.{field}")[ids] = own * (self._worlds["density"][ids] == 0)
+
+    def water_at(self, points: Any) -> WaterSample:
+        """The water's velocity, surface and pressure now: at one point, or at one in each world."""
+        points = per_world("points", points, self.num_worlds, (3,))
+        return sample_waters(self._worlds, self.time, points)
 
     def set_hydro(
         self, body: str, hydro: Hydro | Sequence[Hydro | None] | None, worlds: Any = None
@@ -206,25 +234,6 @@ class Simulation:
             factors = per_world(name, value, len(ids))
             check_numbers(name, factors, factors.shape, low=0)
             self._bodies.table[f"{name}_scale"][ids, slot] = factors
-
-    def _link_tables(self, first_userdata: int) -> None:
-        """Chain the records together, and tell each world's model where its own is."""
-        self._vehicles = np.zeros(len(self.vehicles), VEHICLE)
-        for index, vehicle in enumerate(self.vehicles.values()):
-            self._vehicles[index] = vehicle.attach(self.batch.bind("userdata"), first_userdata)
-            first_userdata += vehicle.state_size
-        bodies, trees = self._bodies.table, self._bodies.trees
-        scene = np.zeros(1, SCENE)
-        scene["has_dual_solver"], scene["body_count"] = has_dual_solver(self.model), bodies.shape[1]
-        scene["longest_chain"] = self.model.M_rownnz.max(initial=0)
-        scene["trees"], scene["tree_count"] = trees.ctypes.data, len(trees)
-        scene["vehicles"], scene["vehicle_count"] = self._vehicles.ctypes.data, len(self._vehicles)
-        self._is_stepping = scene["is_stepping"]  # This view also keeps the record alive.
-        self._worlds = worlds = np.zeros(self.num_worlds, WORLD)
-        worlds["index"], worlds["scene"] = self._all, scene.ctypes.data
-        worlds["bodies"] = bodies.ctypes.data + self._all * bodies.strides[0]
-        tags = self.batch.expand("body_user")[:, 0, -2:]
-        tags[:, 0], tags[:, 1] = MARK, worlds.ctypes.data + self._all * WORLD.itemsize
 
     def _inputs(
         self, kind: str, given: Mapping[str, Any] | None, rows_of: Callable[[str], np.ndarray]

@@ -40,6 +40,12 @@ def store(numbers: Any, start: int, a: Vector) -> None:
 
 
 @inline
+def store6(numbers: Any, a: Spatial) -> None:
+    store(numbers, 0, a[0])
+    store(numbers, 3, a[1])
+
+
+@inline
 def add(a: Vector, b: Vector) -> Vector:
     return a[0] + b[0], a[1] + b[1], a[2] + b[2]
 
