@@ -7,6 +7,7 @@ BUILT_IN = {
     "uwsim/ROVGrasp-v0": ("uwsim.envs.rov_grasp:RovGrasp", 450),  # As in the paper.
     "uwsim/ROVHover-v0": ("uwsim.envs.rov_hover:RovHover", 300),
     "uwsim/ROVTrack-v0": ("uwsim.envs.rov_track:RovTrack", 600),
+    "uwsim/BravoReach-v0": ("uwsim.envs.bravo_reach:BravoReach", 150),
 }
 
 

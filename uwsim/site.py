@@ -20,6 +20,7 @@ from uwsim.scene.wallpapers import WALLPAPER_NAMES, Wallpaper, load_wallpaper
 from uwsim.sensors.models import Sensors
 from uwsim.settings import read_yaml, updated
 from uwsim.vehicles import claw
+from uwsim.vehicles.bravo_settings import SCENE_CAMERA, Arm
 from uwsim.vehicles.fifish import FIFISH
 from uwsim.vehicles.model import VehicleModel
 from uwsim.vehicles.registry import VEHICLE_NAMES, load_vehicle
@@ -44,6 +45,7 @@ ROV_LIMITS: dict[str, Range] = {
 class Cameras:
     front: CameraMount = FIFISH.cameras["front"]
     top: CameraMount = FIFISH.cameras["top"]
+    scene: CameraMount = SCENE_CAMERA  # In the base frame of the arm on its bench.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,7 +92,7 @@ class Randomization:
         thrust: A factor for each thruster.
         dynamics: Factors on drag and on added mass.
         buoyancy: Added, N.
-        friction: Added to the claw's, up to its limit of 0.8.
+        friction: Added to the jaws', and to the claw's up to its limit of 0.8.
         latency: Factors on the two latencies.
     """
 
@@ -152,6 +154,7 @@ class Site:
     randomize: Randomization = dataclasses.field(default_factory=Randomization)
     vehicle: VehicleModel = FIFISH
     sensors: Sensors = dataclasses.field(default_factory=Sensors)
+    arm: Arm = dataclasses.field(default_factory=Arm)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "vehicle", load_vehicle(self.vehicle))

@@ -10,6 +10,7 @@ _EXPERTS = {
     "GraspReferee": "rov_grasp:GraspExpert",
     "HoverReferee": "rov_flight:HoverExpert",
     "TrackReferee": "rov_flight:TrackExpert",
+    "ReachReferee": "bravo_reach:ReachExpert",
 }
 
 

@@ -4,7 +4,7 @@ import dataclasses
 import math
 import operator
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,14 @@ WORLD_OPTIONS = ("water", "daylight", "background")
 ROV_OPTIONS = ("thruster_gains", *ROV_LIMITS)
 
 
+class Variation(NamedTuple):
+    """What an episode drew for both vehicle and arm: an addition, and two factors."""
+
+    friction: float
+    command_latency: float
+    sensor_latency: float
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Conditions:
     water: Water
@@ -27,6 +35,7 @@ class Conditions:
     background: Wallpaper
     rov: Rov
     thruster_gains: np.ndarray  # One for each thruster, on top of `rov.thrust`.
+    variation: Variation
     seed: int  # For gusts, marine snow and the noise of cameras and sensors.
 
 
@@ -86,16 +95,19 @@ def draw_conditions(
         "drag": rov.drag * draw(ranges.dynamics),
         "added_mass": rov.added_mass * draw(ranges.dynamics),
         "buoyancy": rov.buoyancy + draw(ranges.buoyancy),
-        "claw_friction": rov.claw_friction + draw(ranges.friction),
-        "command_latency": rov.command_latency * draw(ranges.latency),
-        "sensor_latency": rov.sensor_latency * draw(ranges.latency),
+    }
+    variation = Variation(draw(ranges.friction), draw(ranges.latency), draw(ranges.latency))
+    vehicle |= {
+        "claw_friction": rov.claw_friction + variation.friction,
+        "command_latency": rov.command_latency * variation.command_latency,
+        "sensor_latency": rov.sensor_latency * variation.sensor_latency,
     }
     drawn |= {name: _clip(value, *ROV_LIMITS[name]) for name, value in vehicle.items()}
     water = site.filled_with(drawn["water"].updated(fixed.get("water", drawn["water"])))
     daylight = updated(drawn["daylight"], fixed.get("daylight", drawn["daylight"]), "daylight")
     drawn |= {**fixed, "water": water, "daylight": daylight}
     rov = dataclasses.replace(rov, **{key: drawn.pop(key) for key in ROV_LIMITS if key in drawn})
-    return Conditions(**drawn, rov=rov, seed=int(draw((0, 2**31))))
+    return Conditions(**drawn, rov=rov, variation=variation, seed=int(draw((0, 2**31))))
 
 
 def _scaled(values: tuple[float, ...], factor: float) -> tuple[float, ...]:

@@ -1,4 +1,4 @@
-"""A camera on a vehicle."""
+"""A camera on a vehicle or a bench."""
 
 import dataclasses
 import math
@@ -21,24 +21,30 @@ def camera_axes(heading: float, tilt: float) -> np.ndarray:
 
 @dataclasses.dataclass(frozen=True)
 class CameraMount:
-    """A camera that looks forward from a body.
+    """A camera fixed to a body.
 
     Attributes:
         position: In the body frame, m.
         tilt: Down from the body's x axis, rad.
         lens: At the camera's own resolution.
         sensor: Its exposure, vignetting and noise.
+        heading: Left from the body's x axis, rad.
+        roll: About its line of sight, right side down, rad.
     """
 
     position: Triple
     tilt: float
     lens: Lens
     sensor: Sensor = ACTION_CAMERA
+    heading: float = 0.0
+    roll: float = 0.0
 
     def __post_init__(self) -> None:
         check_field(self, "position", (3,), low=-2, high=2)
         check_field(self, "tilt", low=-math.pi / 2, high=math.pi / 2)
+        for name in ("heading", "roll"):
+            check_field(self, name, low=-2 * math.pi, high=2 * math.pi)
 
     @property
     def camera_to_body(self) -> np.ndarray:
-        return camera_axes(0, self.tilt)
+        return camera_axes(self.heading, self.tilt) @ rotation("z", self.roll)

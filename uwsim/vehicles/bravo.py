@@ -26,8 +26,6 @@ _STIFFNESS, _DAMPING = 5000.0, 120.0
 _OVERRUN = 1.5  # How far a blocked servo's target may lead, in what its full force takes.
 _RIGID = [0.99, 0.99, 0.001, 0.5, 2]
 _PAD_SOLIMP = [0.98, 0.998, 0.001, 0.5, 2]
-# For each of the first bodies, the nearest along the chain that it can meet. The rest meet none.
-_FIRST_MET = (2, 5, 4, 7)
 
 _JAWS = "arm_jaws"
 HYDRO = {  # By body. Added mass and drag are estimated from the contact shapes.
@@ -57,7 +55,7 @@ def add_bravo(spec: mujoco.MjSpec, frame: mujoco.MjsFrame, jaw_force: float = JA
             place = _pose(0, *offsets)
     _add_jaws(spec, body, jaw_force)
     for (i, first), (j, second) in itertools.combinations(enumerate(BODIES), 2):
-        if i >= len(_FIRST_MET) or j < _FIRST_MET[i]:
+        if not data.can_meet(i, j):
             spec.add_exclude(bodyname1=first, bodyname2=second)
 
 
@@ -86,6 +84,10 @@ class Servos:
         """(N,) between the fingertips, m."""
         return self._fingers[:, 0] + self._fingers[:, 1]
 
+    @property
+    def opening_speed(self) -> np.ndarray:
+        return self._finger_speeds[:, 0] + self._finger_speeds[:, 1]
+
     def place(self, worlds: np.ndarray, angles: np.ndarray, opening: np.ndarray | float) -> None:
         """Put the arm at these angles and hold it there. Call it after the simulation's reset."""
         self.angles[worlds] = self._targets[worlds, :-1] = angles
@@ -100,7 +102,7 @@ class Servos:
         lag = _DAMPING / _STIFFNESS
         unloaded = np.empty(self._targets.shape)
         unloaded[:, :-1] = self.angles + lag * self.velocities
-        unloaded[:, -1] = self.opening + lag * self._finger_speeds.sum(axis=1)
+        unloaded[:, -1] = self.opening + lag * self.opening_speed
         np.clip(self._targets, unloaded - self._leads, unloaded + self._leads, out=self._targets)
 
 

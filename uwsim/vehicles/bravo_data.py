@@ -27,12 +27,13 @@ DH_TABLE = np.array(
         (-np.pi / 2, 0.0, 0.120, 0.0),
     ]
 )
+TURRET = np.array([DH_TABLE[0, 2], 0, 0])  # On the base joint's axis.
+SHOULDER = TURRET + np.array([DH_TABLE[1, 2], 0, DH_TABLE[0, 1] - DH_TABLE[1, 1]])  # Facing ahead.
 # The forearm rolls freely, as in the maker's MK2 model; the older manual gives it 350°.
 LOWER_LIMITS = np.radians([0, 0, 0, -np.inf, 0, -np.inf])
 UPPER_LIMITS = np.radians([350, 180, 180, np.inf, 180, np.inf])
 SPEED_AT_24_VOLTS, SPEED_AT_48_VOLTS = np.radians(45), np.radians(80)  # Of each joint, rad/s.
 MAX_OPENING = 0.210  # Between the fingertips, m.
-MAX_JAW_FORCE = 1000.0  # N.
 
 # The first and last are published. The rest are estimates that lift the published 10 kg.
 MAX_TORQUES = np.array([110.0, 110.0, 80.0, 50.0, 50.0, 20.0])  # N·m.
@@ -101,3 +102,9 @@ LINKS = {
 FINGER_LENGTH, FINGER_THICKNESS, FINGER_WIDTH = 0.110, 0.012, 0.030
 PALM_HALF_SIZE = np.array([0.020, 0.060, 0.026])
 PALM_CENTER = np.array([-FINGER_LENGTH - PALM_HALF_SIZE[0], 0.0, 0.0])
+
+
+def can_meet(first: int, second: int) -> bool:
+    """Whether the joints' limits let two links touch. The fingers count on from the last link."""
+    nearest = (2, 5, 4, 7)  # For each of the first four. The rest meet nothing beyond them.
+    return first < len(nearest) and second >= nearest[first]
