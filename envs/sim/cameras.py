@@ -51,7 +51,7 @@ class Cameras:
         """Set the scenes to `poses`, (N, looks, position and quaternion), at `time`."""
         if len(self._places) > self._most_places:
             self._clear_library()
-        for world in np.flatnonzero(self._shown != self._world.episodes).tolist():
+        for world in np.flatnonzero(self._shown != self._world.revisions).tolist():
             self._begin_episode(world)
         is_hidden = self._is_marker & (not shows_markers)
         self._moving["surface"] = np.where(is_hidden, -1, self._surfaces)
@@ -114,7 +114,7 @@ class Cameras:
         self._scenes.set_water(world, conditions.water, conditions.daylight)
         self._scenes.lamps["color"][world] = conditions.rov.lamps
         self._scenes.seed[world] = conditions.seed
-        self._shown[world] = self._world.episodes[world]
+        self._shown[world] = self._world.revisions[world]
 
     def _add(self, surfaces: Iterable[Surface]) -> list[int]:
         return [self.library.add(surface) for surface in surfaces]

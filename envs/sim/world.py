@@ -1,5 +1,6 @@
 """The physics of a site and some parts, in N worlds."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +11,9 @@ from uwsim.envs.sim.conditions import Conditions
 from uwsim.envs.sim.parts.part import Base, Look, Part
 from uwsim.errors import InputError
 from uwsim.physics.simulation import Simulation
+from uwsim.render.lights import Daylight
 from uwsim.site import Site
+from uwsim.water import Water
 
 TIMESTEP = 0.01
 FLOOR_FRICTION = 0.6
@@ -36,6 +39,7 @@ class World:
         mounts: The parts' cameras, by name.
         conditions: Of each world's episode.
         episodes: How many each world has begun.
+        revisions: How often each world's conditions have been set.
     """
 
     def __init__(self, site: Site, parts: Sequence[Part], num_worlds: int, threads: int) -> None:
@@ -57,16 +61,25 @@ class World:
         for part in parts:
             part.attach(self.sim)
         self.conditions: dict[int, Conditions] = {}
-        self.episodes = np.zeros(num_worlds, int)
+        self.episodes, self.revisions = np.zeros((2, num_worlds), int)
 
     def begin(self, worlds: np.ndarray, conditions: Sequence[Conditions]) -> None:
         """Return these worlds to the model's initial state, under new conditions."""
         self.conditions.update(zip(worlds.tolist(), conditions, strict=True))
         self.episodes[worlds] += 1
+        self.revisions[worlds] += 1
         self.sim.set_water([each.water for each in conditions], worlds)
         self.sim.reset(worlds, seeds=[each.seed for each in conditions])
         for part in self.parts:
             part.begin(worlds, conditions)
+
+    def set_water(self, world: int, water: Water, daylight: Daylight) -> None:
+        """Change a running episode's water and light. The robot keeps the ballast that it has."""
+        water = self.site.filled_with(water)
+        self.sim.set_water(water, [world])
+        conditions = dataclasses.replace(self.conditions[world], water=water, daylight=daylight)
+        self.conditions[world] = conditions
+        self.revisions[world] += 1
 
     def looks(self, world: int) -> list[Look]:
         return [look for part in self.parts for look in part.looks(world)]

@@ -10,10 +10,11 @@ import tyro
 
 from uwsim.cli.demo import Demo
 from uwsim.cli.train_rl import Evaluate, TrainRl
+from uwsim.cli.view import View
 from uwsim.errors import InputError
 
 # A name of two words puts its command in a group.
-COMMANDS: dict[str, Any] = {"demo": Demo, "train rl": TrainRl, "evaluate": Evaluate}
+COMMANDS: dict[str, Any] = {"demo": Demo, "train rl": TrainRl, "evaluate": Evaluate, "view": View}
 FAILED, MISTAKE, INTERRUPTED = 1, 2, 130
 
 

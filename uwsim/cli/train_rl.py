@@ -93,20 +93,10 @@ class Evaluate:
         import gymnasium as gym
 
         from uwsim.agents import load_policy
-        from uwsim.agents.env_ids import full_env_id
         from uwsim.agents.evaluation import evaluate
-        from uwsim.agents.policy import checkpoint_folder
 
-        env_id, episodes = (
-            full_env_id(_importable(self.env)),
-            check_whole("episodes", self.episodes),
-        )
-        arguments = _env_args(self.env_args, self.site)
-        if folder := checkpoint_folder(self.policy):
-            from uwsim.agents.rl.run_folder import env_args_of
-
-            arguments = env_args_of(folder, arguments)
-        arguments = {"obs_mode": "state"} | arguments
+        env_id, arguments = env_for_policy(self.env, self.policy, self.env_args, self.site)
+        episodes = check_whole("episodes", self.episodes)
         env = gym.make_vec(env_id, episodes, **arguments)
         result = evaluate(load_policy(self.policy, env), env, self.seed).summary()
         env.close()
@@ -119,6 +109,21 @@ class Evaluate:
             f"{low:.0%} to {high:.0%}). Mean return {result['mean_return']:.1f}, "
             f"mean length {result['mean_length']:.0f} steps."
         )
+
+
+def env_for_policy(
+    env: str, policy: str, pairs: tuple[str, ...], site: Path | None
+) -> tuple[str, dict[str, Any]]:
+    """The env's id and arguments: those of the policy's run, if it has one, and then these."""
+    from uwsim.agents.env_ids import full_env_id
+    from uwsim.agents.policy import checkpoint_folder
+
+    env_id, arguments = full_env_id(_importable(env)), _env_args(pairs, site)
+    if folder := checkpoint_folder(policy):
+        from uwsim.agents.rl.run_folder import env_args_of
+
+        arguments = env_args_of(folder, arguments)
+    return env_id, {"obs_mode": "state"} | arguments
 
 
 def parse_pairs(option: str, pairs: tuple[str, ...]) -> dict[str, Any]:
