@@ -47,7 +47,7 @@ class GraspReferee(SimulatedReferee):
 
     def build(self) -> list[Part]:
         self.catalog = Catalog(self.site)
-        check_room(self.site.make_place(self.site.background[0]), self.catalog.radii)
+        check_room(self.site.make_place(), self.catalog.radii)
         self.rov, self.claw = Hull(self.site), Claw(self.site.vehicle)
         self.rov.chase_aim = self.claw.mount.position / 2
         self.rov.chase_offset = np.linalg.norm(self.rov.chase_aim) * np.array([0, -4.7, 1.2])

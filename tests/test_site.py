@@ -1,3 +1,4 @@
+import dataclasses
 import math
 
 import cv2
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from uwsim import InputError, Lens
 from uwsim.site import Site, load_site
+from uwsim.vehicles.registry import load_vehicle
 
 LAB = """\
 version: 1
@@ -84,6 +86,12 @@ def test_paths_count_from_the_files_folder(tmp_path):
         ("pool: {depth: 1.5 m}", "depth must be a number"),
         ("water: 3C\nwater: 5C", "line 2: water is given twice"),
         ("rov: {autopilot: {pitch: 10}}", "pitch must be between"),
+        ("pool: {depth:1.5}", "'depth:1.5' .did you mean 'depth'"),
+        ("pool: {depth: 1,5}", "unknown pool key 5"),
+        ("tether: {lenght: 20}", "did you mean 'length'"),
+        ("vehicle: bluerov", "did you mean 'bluerov2_heavy'"),
+        ("vehicle: gone.yaml", "gone.yaml"),
+        ("sensors: {dvl: {nois: 1}}", "did you mean 'noise'"),
         ("version: 2", "version 1, not 2"),
         ("- pool", "key: value"),
         ("", "empty"),
@@ -103,6 +111,30 @@ def test_a_mistake_is_named_with_its_file(content, words, tmp_path):
         site_from(content, tmp_path)
     assert "lab.yaml" in str(error.value)
     assert "\n" not in str(error.value)
+
+
+def test_a_vehicle_brings_its_autopilot_and_cameras_and_the_site_adjusts_them(tmp_path):
+    (tmp_path / "lab.yaml").write_text("rov: {autopilot: {yaw_rate: 0.3}}")
+    carrier = load_vehicle("carrier")
+    for site in (
+        load_site(tmp_path / "lab.yaml", vehicle="carrier"),
+        load_site(tmp_path / "lab.yaml", {"vehicle": "carrier"}),
+        load_site(
+            Site(vehicle="bluerov2_heavy"), vehicle=carrier, rov={"autopilot": {"yaw_rate": 0.3}}
+        ),
+    ):
+        assert site.rov.autopilot == dataclasses.replace(carrier.autopilot, yaw_rate=0.3)
+        assert site.cameras.top == carrier.cameras["top"]
+
+
+def test_a_tasks_defaults_give_way_to_the_file_and_the_file_to_arguments(tmp_path):
+    defaults = {"place": "seabed", "water": "II", "randomize": {"current": (0.1, 0.3)}}
+    (tmp_path / "lab.yaml").write_text("pool: {depth: 3}\nrandomize: false\ntether: {length: 9}")
+    from_file = load_site(tmp_path / "lab.yaml", defaults, tether={"segments": 5})
+    assert (from_file.place, from_file.water.density) == ("pool", 1025)
+    assert (from_file.tether.length, from_file.tether.segments) == (9, 5)
+    changed = load_site(tmp_path / "lab.yaml", defaults, randomize=True, tether=False)
+    assert (changed.randomize.current, changed.tether) == ((0.1, 0.3), None)
 
 
 WORDS = ["pool", "water", "top", "lens", "depth", "preset", "mesh", "fx", "tilt_deg", "3C", "light"]

@@ -66,12 +66,12 @@ def check_field(
     """Check a numeric field of a frozen dataclass, and store it as a float or a tuple."""
     value = getattr(settings, name)
     # Every episode makes new settings, so what is already plain and valid skips NumPy.
-    items = (
-        value if type(value) is tuple and shape == (len(value),) else (None if shape else value,)
-    )
-    if not all(type(x) is float and low <= x <= high and math.isfinite(x) for x in items):
-        checked = check_numbers(f"{type(settings).__name__}.{name}", value, shape, low, high)
-        object.__setattr__(settings, name, _frozen(checked.tolist()))
+    is_row = type(value) is tuple and shape == (len(value),)
+    for item in value if is_row else (None if shape else value,):
+        if not (type(item) is float and low <= item <= high and math.isfinite(item)):
+            checked = check_numbers(f"{type(settings).__name__}.{name}", value, shape, low, high)
+            object.__setattr__(settings, name, _frozen(checked.tolist()))
+            return
 
 
 def _frozen(value: Any) -> Any:

@@ -60,8 +60,9 @@ class _Loader(yaml.SafeLoader):
                 )
             seen.add(str(key.value))
         # A key with nothing under it, as when its lines are commented out, keeps its default.
-        mapping = super().construct_mapping(node, deep)
-        return {key: value for key, value in mapping.items() if value is not None}
+        # What a slip leaves, as in {depth:1} or {depth: 1,5}, stays and is refused as unknown.
+        items = super().construct_mapping(node, deep).items()
+        return {k: value for k, value in items if value is not None or not str(k).isidentifier()}
 
 
 def read_yaml(path: Path) -> Any:

@@ -24,6 +24,7 @@ from uwsim.vehicles.bravo_settings import SCENE_CAMERA, Arm
 from uwsim.vehicles.fifish import FIFISH
 from uwsim.vehicles.model import VehicleModel
 from uwsim.vehicles.registry import VEHICLE_NAMES, load_vehicle
+from uwsim.vehicles.site_tether import SiteTether
 from uwsim.water import Water
 
 FORMAT_VERSION = 1
@@ -139,6 +140,7 @@ class Site:
         water, daylight: As they are before randomisation.
         vehicle: A built-in name or a vehicle file's path. Its autopilot and cameras stand until
             `rov` and `cameras` change them.
+        tether: True, or its settings. By default there is none.
         objects: Built-in names, meshes, or mappings of `mesh` (a path) and `load_mesh`'s arguments.
     """
 
@@ -155,11 +157,13 @@ class Site:
     vehicle: VehicleModel = FIFISH
     sensors: Sensors = dataclasses.field(default_factory=Sensors)
     arm: Arm = dataclasses.field(default_factory=Arm)
+    tether: SiteTether | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "vehicle", load_vehicle(self.vehicle))
         for name, value in _refitted(self, FIFISH, self.vehicle).items():
             object.__setattr__(self, name, value)
+        object.__setattr__(self, "tether", SiteTether().updated(self.tether))
         check_choice("place", self.place, PLACES)
         check_field(self, "seabed_depth", low=0.8, high=1000)
         papers = tuple(map(as_wallpaper, _listed("background", self.background)))
@@ -183,9 +187,9 @@ class Site:
             return water
         return dataclasses.replace(water, surface_height=self.surface_height)
 
-    def make_place(self, wallpaper: Wallpaper) -> Place:
+    def make_place(self, wallpaper: Wallpaper | None = None) -> Place:
         if self.place == "pool":
-            return make_pool(wallpaper, self.pool)
+            return make_pool(wallpaper or self.background[0], self.pool)
         return make_seabed(depth=self.seabed_depth)
 
 

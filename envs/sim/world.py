@@ -45,9 +45,10 @@ class World:
     def __init__(self, site: Site, parts: Sequence[Part], num_worlds: int, threads: int) -> None:
         if not parts or not isinstance(parts[0], Base):
             raise InputError("the first of a task's parts must be the robot's base, such as a Hull")
-        self.site, self.parts, self.base, self.threads = site, parts, parts[0], threads
+        self.site, self.base, self.threads = site, parts[0], threads
+        self.parts = parts = [*parts, *self.base.accessories()]
         self.mounts = {name: mount for part in parts for name, mount in part.mounts.items()}
-        self.place = site.make_place(site.background[0])
+        self.place = site.make_place()
         spec = grasping_spec()
         self.place.add_contacts(spec)
         arguments: dict[str, Any] = {}

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+import uwsim
 from uwsim import Autopilot, Hydro, InputError, Simulation, ThrustCurve, Thruster, Water
 from uwsim.vehicles import fifish
 
@@ -153,3 +154,23 @@ def test_bad_sticks(sim):
         sim.step(sticks={"rov": [0, np.nan, 0, 0]})
     with pytest.raises(InputError, match="give it sticks"):
         sim.step(commands={"rov": [0] * 6})
+
+
+def test_an_axis_that_it_cannot_control_does_not_wind_up_into_the_others():
+    """Out of trim in pitch, which added mass couples to surge."""
+    rov = uwsim.load_vehicle("bluerov2_heavy")
+    added = np.diag(rov.hydro.added_mass)
+    added[0, 4] = added[4, 0] = 0.5
+    hydro = dataclasses.replace(rov.hydro, added_mass=added, center_of_buoyancy=(0.002, 0, 0.03))
+    pilot = Autopilot(0, axes=("surge", "sway", "heave", "roll", "yaw"))
+    spec = mujoco.MjSpec()
+    rov.add_to(spec)
+    sim = Simulation(
+        spec.compile(),
+        Water(),
+        {"rov": hydro},
+        thrusters={"rov": rov.thrusters},
+        autopilot={"rov": pilot},
+    )
+    sim.step(15_000)
+    assert np.abs(sim.qvel).max() < 0.01

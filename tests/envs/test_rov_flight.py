@@ -144,3 +144,47 @@ def test_people_see_the_path_and_the_policy_does_not():
 def test_a_vehicle_that_cannot_move_sideways_keeps_station_by_heading_into_the_current():
     rov = {"autopilot": {"axes": ["surge", "heave", "roll", "pitch", "yaw"], "lateral_thrust": 0}}
     assert successes("expert", 20, 5000, "ROVHover", rov=rov) >= 16
+
+
+def test_a_tether_in_a_current_drags_the_vehicle_along_and_holds_it_at_its_length():
+    def drifted(steps, **settings):
+        env, truth = started("ROVHover", water={"current": (0.3, 0, 0)}, **STILL, **settings)
+        for _ in range(steps):
+            env.step(np.zeros(4))
+        return truth.rov.pose[0, :3], truth.world.sim
+
+    position, sim = drifted(600, tether={"length": 6.5})
+    assert np.linalg.norm(position - (-2, 0, 4)) == pytest.approx(6.5, abs=0.4)
+    assert sim.tethers["rov"].tension[0] > 10
+    assert drifted(600)[0][0] > 15
+    with pytest.raises(InputError, match=r"tether\.length must reach .* 6\.00 m"):
+        drifted(0, tether={"length": 3})
+
+
+def test_the_tether_is_drawn_from_the_vehicle_to_its_anchor():
+    _, truth = started("ROVHover", tether=True, **STILL)
+    poses, looks = truth.world.poses()[0, -12:], truth.world.looks(0)[-12:]
+    to_rod = Rotation.from_quat(poses[:, 3:], scalar_first=True).inv()
+    ends = to_rod.apply(truth.world.sim.tethers["rov"].points[0, :-1] - poses[:, :3])
+    assert ends[:, :2] == pytest.approx(0, abs=1e-6)
+    assert ((ends[:, 2] > 0) & (ends[:, 2] <= looks[0].surface.vertices[:, 2].max() + 1e-3)).all()
+
+
+def test_swell_rocks_a_vehicle_near_the_surface_most_and_shows_in_its_pressure():
+    def spreads(depth):
+        water = {"swell_height": 0.4, "swell_period": 3}
+        settings = {"obs_mode": "sensors", "randomize": False, "sensors": False}
+        env, truth = started("ROVHover", water=water, seabed_depth=10, **settings)
+        truth.rov.pose[0, 2], rows = 10 - depth, []
+        for _ in range(120):
+            read = env.step(np.zeros(4))[0]
+            rows.append([read["dvl"][0], (read["vehicle_depth"] + read["altitude"]).item()])
+        return np.std(rows[30:], axis=0)
+
+    assert (spreads(1) > 5 * spreads(8)).all()
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_expert_copes_with_tether_and_swell(task):
+    water = {"swell_height": 0.15}
+    assert successes("expert", 10, 5000, task, tether=True, water=water) >= 8

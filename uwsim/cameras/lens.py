@@ -48,7 +48,7 @@ class Lens:
             check_field(self, name)
         check_field(self, "port_index", low=1, high=2)
         # OpenCV hands its coefficients over as a matrix of one row.
-        object.__setattr__(self, "distortion", np.ravel(self.distortion))
+        object.__setattr__(self, "distortion", np.array(self.distortion, object).ravel())
         counts = (0, 4) if self.fisheye else (0, 4, 5, 8, 12)
         if len(self.distortion) not in counts:
             kind = "fisheye" if self.fisheye else "pinhole"

@@ -105,7 +105,8 @@ def tune(settings: Autopilot, nominal: Nominal, allocator: Allocator, step: floa
     fastest = 0.3 / step  # A sampled loop rings beyond this.
     values = dataclasses.asdict(settings) | dataclasses.asdict(nominal)
     values |= {
-        "mass": nominal.mass.ravel(),
+        # A turn that it cannot make must not wind up, and leak into others through the coupling.
+        "mass": (nominal.mass * np.r_[1, 1, 1, np.isin(AXES[3:], settings.axes)]).ravel(),
         "level_up": (-math.sin(settings.pitch), 0, math.cos(settings.pitch)),
         "attitude_bandwidth": min(settings.attitude_bandwidth, fastest),
         "depth_bandwidth": min(settings.depth_bandwidth, fastest),

@@ -67,7 +67,7 @@ class Bench(Base):
         return Look(bravo.BASE, whole, label=0)
 
     def _check_fits(self, site: Site) -> None:
-        room = np.ptp(site.make_place(site.background[0]).bounds, axis=0)
+        room = np.ptp(site.make_place().bounds, axis=0)
         if (room < site.arm.table_size).any():
             raise InputError(
                 f"arm.table_size must fit the floor, which is {room[0]:g} x {room[1]:g} m"

@@ -9,7 +9,8 @@ import numpy as np
 
 from uwsim.envs.interface import CONTROL_RATE, Command
 from uwsim.envs.sim.conditions import ROV_OPTIONS, Conditions
-from uwsim.envs.sim.parts.part import Base, Look, joint_columns
+from uwsim.envs.sim.parts.part import Base, Look, Part, joint_columns
+from uwsim.envs.sim.parts.tether import Cable
 from uwsim.errors import InputError
 from uwsim.frames import heading_of, quaternion_of, roll_and_pitch_of, rotation_matrices
 from uwsim.physics.simulation import Simulation
@@ -40,6 +41,10 @@ class Hull(Base):
         self.chase_aim = np.zeros(3)
         self.chase_offset = self.radius * np.array([-2.0, -3.5, 1.2])
 
+    def accessories(self) -> list[Part]:
+        tether = self.site.tether
+        return [Cable(*tether.rigged(self.site.make_place(), self.model))] if tether else []
+
     def build(self, spec: mujoco.MjSpec) -> None:
         self.model.add_to(spec)
 
@@ -54,7 +59,7 @@ class Hull(Base):
         super().attach(sim)
         self.pose, self.velocity = joint_columns(sim, BODY, BODY)
         self._vehicle = sim.vehicles[BODY]
-        self._last_velocity, self._current = np.zeros((2, sim.num_worlds, 3))
+        self._last_velocity = np.zeros((sim.num_worlds, 3))
 
     def begin(self, worlds: np.ndarray, conditions: Sequence[Conditions]) -> None:
         self.sim.scale_hydro(
@@ -66,7 +71,6 @@ class Hull(Base):
         )
         self._vehicle.gains[worlds] = [c.thruster_gains * c.rov.thrust for c in conditions]
         self._last_velocity[worlds] = 0
-        self._current[worlds] = [each.water.current for each in conditions]
 
     def place(self, worlds: np.ndarray, positions: Any, headings: Any) -> None:
         """At rest, in the attitude in which it flies."""
@@ -77,7 +81,7 @@ class Hull(Base):
     def room(self, margin: float, least_length: float) -> np.ndarray:
         """(2, 3) the corners of where it is this far from walls, floor and surface, m."""
         site, (bottom, top) = self.site, self.model.bounds[:, 2]
-        level = site.make_place(site.background[0]).bounds + self.radius * np.array([[1], [-1]])
+        level = site.make_place().bounds + self.radius * np.array([[1], [-1]])
         corners = np.c_[level, (-bottom, site.surface_height - top)]
         corners += margin * np.array([[1], [-1]])
         lacking = ((least_length, 0.1, 0.05) - np.diff(corners, axis=0)[0]).clip(0)
@@ -105,7 +109,7 @@ class Hull(Base):
 
     def flow(self) -> np.ndarray:
         """(N, 3) the water's velocity there, in world axes."""
-        return self._current
+        return self.sim.water_at(self.pose[:, :3]).velocity
 
     def turning(self) -> np.ndarray:
         """(N,) how fast it turns about any axis, rad/s."""
@@ -129,7 +133,7 @@ class Hull(Base):
             "accelerometer": in_body[:, 0],
             "attitude": np.column_stack(roll_and_pitch_of(attitude)),
             "compass": self.heading[:, None],
-            "pressure": self.site.surface_height - height,
+            "pressure": self.sim.water_at(self.pose[:, :3]).pressure_depth[:, None],
             "dvl": in_body[:, 1],
             "altitude": height,
         }

@@ -83,6 +83,10 @@ class Base(Part):
     lamp_positions = lamp_directions = np.zeros((0, 3))
     lamp_beam_angle = 0.0
 
+    def accessories(self) -> list[Part]:
+        """Parts that the site gives it in every task."""
+        return []
+
     def latencies(self, conditions: Conditions) -> tuple[float, float]:
         """Of the link: for commands, and for pictures and readings, s."""
         raise NotImplementedError
