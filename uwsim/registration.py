@@ -8,6 +8,7 @@ BUILT_IN = {
     "uwsim/ROVHover-v0": ("uwsim.envs.rov_hover:RovHover", 300),
     "uwsim/ROVTrack-v0": ("uwsim.envs.rov_track:RovTrack", 600),
     "uwsim/BravoReach-v0": ("uwsim.envs.bravo_reach:BravoReach", 150),
+    "uwsim/BravoGrasp-v0": ("uwsim.envs.bravo_grasp:BravoGrasp", 300),
 }
 
 

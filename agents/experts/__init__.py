@@ -11,6 +11,7 @@ _EXPERTS = {
     "HoverReferee": "rov_flight:HoverExpert",
     "TrackReferee": "rov_flight:TrackExpert",
     "ReachReferee": "bravo_reach:ReachExpert",
+    "BenchGraspReferee": "bravo_grasp:BenchGraspExpert",
 }
 
 

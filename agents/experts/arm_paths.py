@@ -1,12 +1,15 @@
 """Moving the Bravo between poses without hitting anything. Nothing here reads a simulation."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from uwsim.control.clearance import clearance
+from uwsim.control.kinematics import joint_velocities, tool_pose
+from uwsim.envs.interface import CONTROL_RATE
 from uwsim.frames import wrapped
-from uwsim.vehicles.bravo_data import LOWER_LIMITS, TURRET, UPPER_LIMITS
+from uwsim.vehicles.bravo_data import LOWER_LIMITS, MAX_OPENING, TURRET, UPPER_LIMITS
 
-MARGIN = 0.008  # That a path keeps from obstacles, m.
+_MARGIN = 0.008  # That a path keeps from obstacles, m.
 _SAMPLES = np.linspace(0, 1, 17)[1:, None]
 _LIMIT_ROOM = 0.04  # rad.
 _GAIN = 3.0  # 1/s.
@@ -39,7 +42,31 @@ def path_clearance(
     return clearance(path, opening, boxes).min(axis=-1)
 
 
+def clear_via(
+    start: np.ndarray, end: np.ndarray, home: np.ndarray, boxes: np.ndarray
+) -> np.ndarray | None:
+    """Angles by way of which the open jaws get to `end`: `start` itself, if it will do."""
+    raised = np.tile(nearest_turns(home, start), (3, 1))
+    raised[:, 0], raised[:, 5] = np.linspace(end[0], start[0], 3), end[5]
+    for via in (start, *raised):
+        legs = np.array([start, via]), np.array([via, end])
+        if path_clearance(*legs, MAX_OPENING, boxes).min() > _MARGIN:
+            return via
+    return None
+
+
 def velocities_towards(angles: np.ndarray, goals: np.ndarray, speed: float) -> np.ndarray:
     """(N, 6) along straight lines between joint angles, slowing down near their ends."""
     wanted = _GAIN * (goals - angles)
     return wanted * speed / np.abs(wanted).max(axis=1, keepdims=True, initial=speed)
+
+
+def tool_towards(
+    angles: np.ndarray, goals: np.ndarray, joint_speed: float, tool_speed: float
+) -> np.ndarray:
+    """(N, 6) joint velocities that take the tool straight to where the angles `goals` have it."""
+    now, goal = tool_pose(angles), tool_pose(goals)
+    turn = Rotation.from_matrix(goal.rotation @ now.rotation.swapaxes(1, 2)).as_rotvec()
+    twist = _GAIN * np.c_[goal.position - now.position, turn]
+    twist *= tool_speed / np.maximum(np.linalg.norm(twist[:, :3], axis=1), tool_speed)[:, None]
+    return joint_velocities(angles, twist, 1 / CONTROL_RATE, joint_speed)

@@ -21,18 +21,20 @@ class Catalog:
         meshes: All of them, each in the frame in which it rests.
         in_scene: How many objects an episode has.
         radii, half_heights: Of each mesh's bounding cylinder, m.
+        corners: (meshes, n, 3) of each one's hulls, repeated to fill the row.
     """
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, most_in_scene: int = MAX_IN_SCENE) -> None:
         kinds = [_variants(entry, site.water.density) for entry in site.objects]
         self.meshes = [mesh for kind in kinds for mesh in kind]
         self.names = [kind[0].name for kind in kinds]
-        self.in_scene = min(len(kinds), MAX_IN_SCENE)
+        self.in_scene = min(len(kinds), most_in_scene)
         self._counts = np.array([len(kind) for kind in kinds])
         self._firsts = np.cumsum(self._counts) - self._counts
         points = [np.vstack(mesh.hulls) for mesh in self.meshes]
         self.radii = np.array([np.hypot(*each.T[:2]).max() for each in points])
         self.half_heights = np.array([-each[:, 2].min() for each in points])
+        self.corners = np.array([np.resize(each, (max(map(len, points)), 3)) for each in points])
         self.extents = np.array([np.ptp(each, axis=0) for each in points])
 
     def check_target(self, name: str | None) -> None:

@@ -15,7 +15,7 @@ from uwsim.vehicles import bravo, parts
 from uwsim.vehicles.bravo_data import MAX_OPENING
 from uwsim.vehicles.model import Mount
 
-_TOP, _FRAME = (0.60, 0.62, 0.60), (0.45, 0.47, 0.50)
+_TOP, _FRAME = (0.38, 0.42, 0.39), (0.55, 0.57, 0.60)
 _LEG = 0.04  # Its side, m.
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from uwsim.envs.sim.catalog import Catalog
 from uwsim.envs.sim.parts.part import Look, Part, joint_columns
 from uwsim.envs.sim.parts.slots import ObjectSlots, slot_names
-from uwsim.frames import quaternion_of
+from uwsim.frames import quaternion_of, rotation_matrices
 from uwsim.physics.simulation import Simulation
 from uwsim.scene.mesh import Mesh
 
@@ -47,6 +47,12 @@ class Objects(Part):
         self._slots.fill(worlds, chosen)
         heights = floor + self.catalog.half_heights[chosen] - _SETTLED
         self.pose[worlds] = np.dstack([spots, heights, quaternion_of(np.asarray(headings))])
+
+    def bottoms(self) -> np.ndarray:
+        """(N, slots) the z of each one's lowest point."""
+        up = rotation_matrices(self.pose[..., 3:])[..., 2, :]
+        heights = np.einsum("nsij,nsj->nsi", self.catalog.corners[self.held], up)
+        return self.pose[..., 2] + heights.min(axis=2)
 
     def mesh(self, world: int, slot: int = 0) -> Mesh:
         return self.catalog.meshes[self.held[world, slot]]
