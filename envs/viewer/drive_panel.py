@@ -23,7 +23,7 @@ class DrivePanel:
     def __init__(self, server: LocalServer, playback: Playback) -> None:
         self._playback, self._names, gui = playback, playback.task.action_names, server.gui
         has_policy = playback.policy is not None
-        self._driver = gui.add_dropdown("Driver", (_MANUAL, _POLICY), disabled=not has_policy)
+        self._driver: Any = gui.add_dropdown("Driver", (_MANUAL, _POLICY), disabled=not has_policy)
         server.on_change(self._driver, lambda name: playback.drive(manual=name == _MANUAL))
         self._controls: list[Any] = []
         spare = iter(_SPARE_KEYS)

@@ -3,6 +3,7 @@
 import contextlib
 import queue
 import time
+from typing import Any
 
 import numpy as np
 import viser
@@ -84,11 +85,11 @@ class Page:
 
     def _add_episode_controls(self) -> None:
         server, gui = self._server, self._server.gui
-        self._paused = gui.add_checkbox("Pause (P)", False)
+        self._paused: Any = gui.add_checkbox("Pause (P)", False)
         gui.add_command("Pause or resume", hotkey="P").on_trigger(server.queued(self._toggle_pause))
         follow = gui.add_checkbox("Follow robot", False)
         server.on_change(follow, lambda is_on: setattr(self._scene, "is_following", is_on))
-        self._seed = gui.add_number("Seed", self._playback.seed, min=0, step=1)
+        self._seed: Any = gui.add_number("Seed", self._playback.seed, min=0, step=1)
         gui.add_button("Reset", icon=viser.Icon.REFRESH, hint="With this seed").on_click(
             server.queued(lambda: self._reset(max(int(self._seed.value), 0)))
         )

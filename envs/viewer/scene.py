@@ -40,6 +40,8 @@ class Scene:
         self._sky = self._api.add_light_hemisphere(
             "/sky", ground_color=(150, 160, 165), position=(0, 0, 1)
         )
+        # Robots are mostly black, and would have no shape without a light from the front.
+        self._api.add_light_directional("/fill", intensity=0.7, position=tuple(_TOWARD_EYE))
         if self._walls:
             self._water = self._add_tank()
         self.begin()
@@ -105,7 +107,7 @@ class Scene:
         haze = 0.25 * min(daylight.sun + daylight.sky, 1.5) * hue**2 * tint**2
         self._sun.position = 10 * optics["toward_sun"]
         self._sun.color = self._sky.sky_color = _color(tint if self._walls else tint**3)
-        self._sun.intensity, self._sky.intensity = 2.2 * daylight.sun, 0.2 + 2.2 * daylight.sky
+        self._sun.intensity, self._sky.intensity = 2 * daylight.sun, 0.8 + daylight.sky
         if self._walls:
             self._water.color, self._water.opacity = _color(haze), 0.15 + 0.4 * murk
         else:
@@ -126,7 +128,7 @@ class Scene:
             shaft_radius=0.002 * size,
             head_radius=0.007 * size,
             head_length=0.02 * size,
-            position=(0, 0, 0.3 * size),
+            position=(0, 0, 0.2 * size),
             visible=speed >= _NOTABLE_CURRENT,
         )
 

@@ -43,7 +43,7 @@ class WaterPanel:
         self, server: LocalServer, playback: Playback, changed: Callable[[], None]
     ) -> None:
         self._server, self._playback, self._changed, gui = server, playback, changed, server.gui
-        self._preset = gui.add_dropdown(
+        self._preset: Any = gui.add_dropdown(
             "Preset", (_TASKS_OWN, "pool", *JERLOV_TYPES), hint="Jerlov types, clearest first"
         )
         server.on_change(self._preset, self._set_preset)
@@ -55,8 +55,10 @@ class WaterPanel:
         }
         for field, slider in self._sliders.items():
             server.on_change(slider, functools.partial(self._set_field, field))
+        swell = self._sliders["swell_height"]  # Waves would break in shallow water.
+        swell.max = min(swell.max, playback.world.place.surface_height / 2)
         self._speed = gui.add_slider("Current, m/s", 0.0, 1.0, 0.01, 0.0)
-        self._heading = gui.add_slider(
+        self._heading: Any = gui.add_slider(
             "Current to, °", -180, 180, 5, 0, hint="Its heading, anticlockwise from x"
         )
         for slider in (self._speed, self._heading):

@@ -119,6 +119,12 @@ def test_turbidity_clouds_the_picture_at_once_and_outlasts_a_reset(served):
     assert playback.conditions.water.turbidity == 4
 
 
+def test_impossible_water_is_refused_with_a_reason(served):
+    row(served.tab, "Swell, m").locator("input").last.fill("-1")
+    served.tab.get_by_text("swell_height must be at least 0").first.wait_for()
+    assert "swell_height" not in served.playback.fixed["water"]
+
+
 def test_a_key_drives_the_robot_and_stop_lets_go(served):
     playback, hull = served.playback, served.playback.world.base
     start, heading = hull.pose[0, :2].copy(), hull.heading[0]

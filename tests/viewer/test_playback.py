@@ -21,6 +21,7 @@ from uwsim.envs.viewer import view
 from uwsim.envs.viewer.glb import glb_of
 from uwsim.envs.viewer.page import Page
 from uwsim.envs.viewer.playback import Playback
+from uwsim.envs.viewer.scene import Scene
 from uwsim.envs.viewer.server import LocalServer
 from uwsim.registration import BUILT_IN
 from uwsim.scene.pool import make_pool
@@ -98,6 +99,19 @@ def test_every_task_makes_a_page(env_id, server):
     for index, pose in enumerate(playback.world.poses()[0]):
         node = server.scene.get_handle_by_name(f"/world/looks/{index}")
         np.testing.assert_allclose(np.r_[node.position, node.wxyz], pose, atol=1e-6)
+
+
+def test_following_keeps_the_robot_at_the_pivot_between_steps(server):
+    playback = Playback(gym.make(HOVER, obs_mode="state", place="pool"), None, 0)
+    scene, start = Scene(server, playback.world), playback.world.poses()[0, 0, :3]
+    playback.action[1], scene.is_following = 1, True
+    for _ in range(10):
+        playback.step()
+    scene.advance()
+    scene.show(0.5)
+    root, robot = map(server.scene.get_handle_by_name, ("/world", "/world/looks/0"))
+    np.testing.assert_allclose(robot.position, (start + playback.world.poses()[0, 0, :3]) / 2)
+    np.testing.assert_allclose(root.position, -robot.position)
 
 
 def test_it_opens_no_tunnel(server, monkeypatch):

@@ -40,7 +40,7 @@ class View:
         env_id, arguments = env_for_policy(self.env, name, self.env_args, self.site)
         with preparing():
             env = gym.make(env_id, **arguments)
-        with env:
+        with contextlib.closing(env):
             # A user's own task has no expert, and can still be driven.
             with contextlib.suppress(*() if self.policy else (InputError,)):
                 policy = load_policy(name, env)
