@@ -13,6 +13,7 @@ from uwsim.envs.arm_controls import ARM_CONTROLS
 from uwsim.envs.bravo_grasp import LIFT
 from uwsim.frames import rotation_matrices
 from uwsim.scene.objects import OBJECT_NAMES
+from uwsim.scene.shapes import unit
 from uwsim.vehicles.bravo_data import MAX_OPENING
 
 
@@ -30,6 +31,7 @@ _WAYPOINTS = np.array([0, 1, 2, 2, 3, 2, 1])  # Of the plan, in each stage.
 _NEAR = np.array([0.15, 0.02, 0.008, 0, 0, 0, 0.05])  # To it, to move on, rad.
 _PATIENCE = np.array([100, 100, 40, 30, 60, 20, 30])  # Steps, before moving on regardless.
 _RISE = np.array([0, 0, LIFT + 0.04])  # With some to spare, as the object may tilt.
+_DRAW_IN = 0.04  # Towards the base while lifting, as the arm reaches less far higher up, m.
 _TOOL_SPEED = 0.12  # m/s.
 
 
@@ -85,6 +87,7 @@ class BenchGraspExpert(Expert):
         # A retry passes over some of the best grasps, in case they were the trouble.
         grasps = grasps.take(slice(self._tries[world] * len(grasps.costs) // 20, None))
         start, obstacles = self.referee.arm.angles[world], np.vstack([bench.boxes, *others])
-        plan = plan_grasp(grasps, start, home, _RISE, target, obstacles)
+        lift = _RISE - _DRAW_IN * unit(placed[0][1] * (1, 1, 0))
+        plan = plan_grasp(grasps, start, home, lift, target, obstacles)
         self._plans[world] = home if plan is None else plan
         self._tries[world] += 1
