@@ -72,10 +72,11 @@ def test_it_weighs_what_its_mass_and_volume_say(water, weight):
     assert -1e4 * rig.sim.qpos[0, 0] / 9.81 == pytest.approx(weight, abs=1e-3)
 
 
-def test_the_wrist_sensor_weighs_the_jaws():
-    rig = Rig(FORWARD, water="air")
+@pytest.mark.parametrize(("water", "weight"), [("air", 0.64), (DEEP, 0.64 - 0.16)])
+def test_the_wrist_sensor_weighs_the_jaws(water, weight):
+    rig = Rig(FORWARD, water=water)
     rig.run(2)
-    np.testing.assert_allclose(rig.sim.sensordata[0, :3], [0, 0.64 * 9.81, 0], atol=0.1)
+    np.testing.assert_allclose(rig.sim.sensordata[0, :3], [0, weight * 9.81, 0], atol=0.1)
 
 
 def test_it_holds_still_at_full_reach():
