@@ -43,6 +43,7 @@ class BenchGraspReferee(SimulatedReferee):
     the table, and the jaws have squeezed it and nothing else.
 
     Attributes:
+        floor: The z of what the objects lie on.
         is_gripped: (N, slots).
     """
 
@@ -52,11 +53,15 @@ class BenchGraspReferee(SimulatedReferee):
         self.catalog = Catalog(self.site, self.settings.object_count)
         self.bench = Bench(self.site)
         check_table(self.bench, self.catalog, self.settings.object_count)
-        self.arm, self.objects = Bravo(self.site, self.bench.mount), Objects(self.catalog)
+        self.arm, self.floor = Bravo(self.site, self.bench.mount), self.site.arm.table_height
+        return [self.bench, self.arm, *self.build_objects()]
+
+    def build_objects(self) -> list[Part]:
+        self.objects = Objects(self.catalog)
         self.contacts = Contacts(self.objects.names, FINGERS)
         self.is_gripped = self.memory(self.catalog.in_scene, dtype=bool)
         self._held_for = self.memory(self.catalog.in_scene, dtype=int)  # Counting this step.
-        return [self.bench, self.arm, self.objects, self.contacts]
+        return [self.objects, self.contacts]
 
     def check_options(self, options: Mapping[str, Any]) -> None:
         self.catalog.check_target(options.get("target"))
@@ -65,7 +70,7 @@ class BenchGraspReferee(SimulatedReferee):
         chosen = np.array([self.catalog.draw(each, options.get("target")) for each in randoms])
         spots = self.bench.origin[:2] + draw_spots(self.catalog.radii[chosen], randoms)
         headings = [each.uniform(-math.pi, math.pi, chosen.shape[1]) for each in randoms]
-        self.objects.place(worlds, chosen, spots, headings, floor=self.site.arm.table_height)
+        self.objects.place(worlds, chosen, spots, headings, floor=self.floor)
         for world in worlds:
             self.show_goal(world, self.objects.mesh(world))
 
@@ -75,13 +80,13 @@ class BenchGraspReferee(SimulatedReferee):
         self.is_gripped[:] = touches.all(axis=2) & is_squeezing_one[:, None]
         self._held_for[:] = (self._held_for + 1) * (self.is_gripped & (heights >= LIFT))
         is_fetched = self._held_for > HOLD_STEPS
-        has_fallen = self.objects.pose[:, 0, 2] < self.site.arm.table_height - LIFT
+        has_fallen = self.objects.pose[:, 0, 2] < self.floor - LIFT
         failure = is_fetched.any(axis=1) | has_fallen | self.arm.hits_itself
         return Score(is_fetched[:, 0], failure, {"collision": self.arm.hits_surroundings})
 
     def progress(self) -> dict[str, np.ndarray]:
         return {
-            "approach": -np.linalg.norm(self._to_objects()[:, 0], axis=1),
+            "approach": -np.linalg.norm(self.to_objects()[:, 0], axis=1),
             "grip": self.is_gripped[:, 0],
             "lift": self.is_gripped[:, 0] * self.heights()[:, 0].clip(0, LIFT),
             "hold": self._held_for[:, 0] / HOLD_STEPS,
@@ -91,27 +96,34 @@ class BenchGraspReferee(SimulatedReferee):
         """Vectors are in the axes of the arm's base. Of a rotation, the x and y axes are given."""
         objects, (position, rotation) = self.objects, self.arm.tool
         to_objects = np.zeros((self.num_worlds, MAX_IN_SCENE, 3))
-        to_objects[:, : len(objects.names)] = self._to_objects()
+        to_objects[:, : len(objects.names)] = self.to_objects()
         axes = np.dstack([rotation[..., :2], rotation_matrices(objects.pose[:, 0, 3:])[..., :2]])
         columns = [
             to_objects.reshape(self.num_worlds, -1),
             axes.swapaxes(1, 2).reshape(self.num_worlds, -1),
             position - self.bench.origin,
             objects.velocity[:, 0, :3],
-            self.catalog.extents[objects.held[:, 0]],
+            *self.grasp_state(),
+        ]
+        return np.column_stack(columns)
+
+    def grasp_state(self) -> list[np.ndarray]:
+        """The columns that do not depend on the base's axes."""
+        return [
+            self.catalog.extents[self.objects.held[:, 0]],
             self.heights()[:, 0],
             self.arm.state(),
             self.contacts.counts[:, 0] > 0,
             self.is_gripped[:, 0],
             self._held_for[:, 0] / HOLD_STEPS,
         ]
-        return np.column_stack(columns)
 
     def heights(self) -> np.ndarray:
         """(N, slots) of each object's lowest point above the table, m."""
-        return self.objects.bottoms() - self.site.arm.table_height
+        return self.objects.bottoms() - self.floor
 
-    def _to_objects(self) -> np.ndarray:
+    def to_objects(self) -> np.ndarray:
+        """(N, slots, 3) from the pads."""
         position, rotation = self.arm.tool
         return self.objects.pose[..., :3] - (position - _PADS * rotation[..., 0])[:, None]
 

@@ -9,6 +9,7 @@ BUILT_IN = {
     "uwsim/ROVTrack-v0": ("uwsim.envs.rov_track:RovTrack", 600),
     "uwsim/BravoReach-v0": ("uwsim.envs.bravo_reach:BravoReach", 150),
     "uwsim/BravoGrasp-v0": ("uwsim.envs.bravo_grasp:BravoGrasp", 300),
+    "uwsim/UVMSGrasp-v0": ("uwsim.envs.uvms_grasp:UvmsGrasp", 450),
 }
 
 

@@ -12,6 +12,7 @@ _EXPERTS = {
     "TrackReferee": "rov_flight:TrackExpert",
     "ReachReferee": "bravo_reach:ReachExpert",
     "BenchGraspReferee": "bravo_grasp:BenchGraspExpert",
+    "UvmsGraspReferee": "uvms_grasp:UvmsGraspExpert",
 }
 
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from uwsim.agents.experts.expert import Expert
-from uwsim.agents.experts.pilot import Pilot
+from uwsim.agents.experts.pilot import Pilot, toward
 from uwsim.control.path import points_at
 from uwsim.scene.shapes import unit
 
-_POSITION_GAIN = 1.0  # 1/s.
+_RETURN_GAIN = 1.5  # 1/s.
 _CRUISE = 0.2  # m/s.
 
 
@@ -29,9 +29,7 @@ class _FlightExpert(Expert):
 
 class HoverExpert(_FlightExpert):
     def act(self, is_new: np.ndarray) -> np.ndarray:
-        velocity = _POSITION_GAIN * (self.referee.station - self._rov.pose[:, :3])
-        speed = np.linalg.norm(velocity, axis=1, keepdims=True)
-        return self._fly(velocity * _CRUISE / np.maximum(speed, _CRUISE), is_new)
+        return self._fly(toward(self.referee.station - self._rov.pose[:, :3], _CRUISE), is_new)
 
 
 class TrackExpert(_FlightExpert):
@@ -42,4 +40,4 @@ class TrackExpert(_FlightExpert):
         back = here - self._rov.pose[:, :3]
         # Keeping to the path comes before getting on.
         speed = _CRUISE * np.exp(-np.square(back / 0.1).sum(axis=1, keepdims=True))
-        return self._fly(speed * unit(end - start) + 1.5 * _POSITION_GAIN * back, is_new)
+        return self._fly(speed * unit(end - start) + _RETURN_GAIN * back, is_new)

@@ -25,12 +25,8 @@ class Layout(NamedTuple):
 
 def check_room(place: Place, radii: np.ndarray) -> None:
     """Refuse a place in which objects of these radii might find no room."""
-    length, width = place.bounds[1] - place.bounds[0]
-    if np.less((length, width, place.surface_height), SMALLEST_PLACE).any():
-        raise InputError(
-            "the task needs water of at least {:g} x {:g} x {:g} m (length, width, depth), "
-            "not {:g} x {:g} x {:g}".format(*SMALLEST_PLACE, length, width, place.surface_height)
-        )
+    place.check_size(*SMALLEST_PLACE)
+    width = np.ptp(place.bounds[:, 1])
     if radii.max() > min(0.5, width / 2 - 0.05):
         raise InputError(
             f"an object {2 * radii.max():.2f} m across is too large for this task, which takes up "

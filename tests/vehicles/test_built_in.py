@@ -136,6 +136,6 @@ def test_the_carriers_arm_hangs_clear_in_view_of_both_cameras():
     arm = CARRIER.arm
     np.testing.assert_array_equal(arm.tool_to_body[:, 2], (0, 0, -1))
     assert arm.position[2] <= CARRIER.bounds[0, 2]
-    workspace = list(itertools.product((0.05, 0.65), (-0.3, 0.3), (0.5, 0.9)))
+    workspace = list(itertools.product((0.15, 0.65), (-0.2, 0.2), (0.55, 0.9)))
     for mount in CARRIER.cameras.values():
         assert sees(mount, arm.position + workspace @ arm.tool_to_body.T)

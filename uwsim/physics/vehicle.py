@@ -69,8 +69,11 @@ class Vehicle:
 
 
 def _nominal(model: mujoco.MjModel, bodies: Bodies, root: int, density: float) -> Nominal:
-    """The whole tree, with its joints locked at their reference positions."""
+    """The whole tree, with its joints locked as in the keyframe "home", or else as compiled."""
     data = mujoco.MjData(model)
+    mujoco.mj_resetDataKeyframe(
+        model, data, mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_KEY, "home")
+    )
     mujoco.mj_kinematics(model, data)
     to_root, gravity = data.xmat[root].reshape(3, 3).T, float(np.linalg.norm(model.opt.gravity))
     inertia, mass_moment, volume_moment, volume = np.zeros((6, 6)), np.zeros(3), np.zeros(3), 0.0

@@ -5,6 +5,7 @@ import dataclasses
 import mujoco
 import numpy as np
 
+from uwsim.errors import InputError
 from uwsim.scene.surface import Surface
 
 
@@ -29,6 +30,15 @@ class Place:
     @property
     def surfaces(self) -> tuple[Surface, ...]:
         return self.ground + self.scenery
+
+    def check_size(self, length: float, width: float, depth: float) -> None:
+        """Raise unless it has the room that a task needs, m."""
+        own = (*np.ptp(self.bounds, axis=0), self.surface_height)
+        if np.less(own, (length, width, depth)).any():
+            raise InputError(
+                f"the task needs water of at least {length:.3g} x {width:.3g} x {depth:.3g} m "
+                "(length, width, depth), not {:g} x {:g} x {:g}".format(*own)
+            )
 
     def add_contacts(self, spec: mujoco.MjSpec) -> None:
         """Add the contact planes to the world body."""

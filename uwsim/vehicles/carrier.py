@@ -59,7 +59,7 @@ def _look() -> Surface:
         *(rod((x, 0, -0.12), (x + 0.04, 0, -0.12), 0.102, BLACK, 16) for x in (-0.28, 0.24)),
         *(parts.camera(mount, 0.028) for mount in CARRIER.cameras.values()),
         rod((0.42, 0, 0.24), (0.675, 0, 0.29), 0.012, GREY, 6),
-        rod((0.485, 0.16, -0.22), (0.51, 0.16, -0.04), 0.012, GREY, 6),
+        rod((0.485, 0.38, -0.17), (0.55, 0.385, -0.2), 0.012, GREY, 6),
         parts.tether_stub(CARRIER.tether_point, 0.008),
         left,
         shapes.mirrored(left),
@@ -107,9 +107,12 @@ CARRIER = VehicleModel(
         depth_bandwidth=8,
     ),
     cameras={
-        # Off the centre line, so that it sees past the arm.
+        # At a corner, so that it sees past the arm to the jaws.
         "front": CameraMount(
-            (0.54, 0.16, -0.12), math.radians(70), Lens.from_fov(640, 480, math.radians(100))
+            (0.56, 0.37, -0.24),
+            math.radians(60),
+            Lens.from_fov(640, 480, math.radians(80)),
+            heading=math.radians(-52),
         ),
         "top": CameraMount(
             (0.7, 0, 0.22),

@@ -121,7 +121,7 @@ FIFISH = VehicleModel(
     lamp_positions=LAMP_POSITIONS,
     lamp_directions=LAMP_DIRECTIONS,
     lamp_beam_angle=LAMP_BEAM_ANGLE,
-    tether_point=np.array([-0.178, 0.0, 0.0]),
+    tether_point=np.array([-0.073, 0.0, 0.072]),
     claw=Mount(GRASP_POSITION, CLAW_TO_BODY),
 )
 

@@ -23,6 +23,12 @@ class Mount:
     position: np.ndarray
     tool_to_body: np.ndarray
 
+    def to_body(self, points: np.ndarray) -> np.ndarray:
+        return self.position + points @ self.tool_to_body.T
+
+    def from_body(self, points: np.ndarray) -> np.ndarray:
+        return (points - self.position) @ self.tool_to_body
+
     def add_to(self, body: mujoco.MjsBody) -> mujoco.MjsFrame:
         quat = np.empty(4)
         mujoco.mju_mat2Quat(quat, self.tool_to_body.ravel())

@@ -40,6 +40,8 @@ class Bravo(Part):
     def build(self, spec: mujoco.MjSpec) -> None:
         frame = self._mount.add_to(spec.body(self._carrier))
         bravo.add_bravo(spec, frame, self.settings.jaw_force)
+        if self._carrier != "world":  # The pose that its vehicle's autopilot is tuned for.
+            spec.add_key(name="home", qpos=[0, 0, 0, 1, 0, 0, 0, *self.settings.home])
         whole, alone = mujoco.mjtObj.mjOBJ_XBODY, mujoco.mjtObj.mjOBJ_BODY
         others = [
             (whole, bravo.BASE),
