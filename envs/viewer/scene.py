@@ -63,12 +63,13 @@ class Scene:
         ]
         self._before = self._after = poses = world.poses()[0]
         self._shown = np.full_like(poses, np.nan)
+        rotations = rotation_matrices(poses[:, 3:])
         points = np.concatenate(
             [
-                pose[:3] + look.surface.vertices @ rotation.T
-                for look, pose, rotation in zip(
-                    looks, poses, rotation_matrices(poses[:, 3:]), strict=True
-                )
+                poses[index, :3] + look.surface.vertices @ rotations[index].T
+                for index, look in enumerate(looks)
+                # Not a tether, which would draw the view far away.
+                if index == 0 or look.body != "world" or look.label == MARKER
             ]
         )
         low, high = points.min(axis=0), points.max(axis=0)
