@@ -62,7 +62,8 @@ class Bench(Base):
         ]
         back = camera.position - 0.06 * camera.camera_to_body[:, 2]
         mast = shapes.rod((*back[:2], floor), back, 0.015, _FRAME, 8)
-        tops = parts.block(low, high, _TOP, 0.004), parts.block(*self.boxes[1], _FRAME, 0.004)
+        foot, head = self.boxes[1]
+        tops = parts.block(low, high, _TOP, 0.004), parts.block(foot, head, _FRAME, 0.004)
         whole = shapes.merge([*tops, *legs, mast, parts.camera(camera, 0.025)], specular=0.05)
         return Look(bravo.BASE, whole, label=0)
 
