@@ -10,6 +10,7 @@ BUILT_IN = {
     "uwsim/BravoReach-v0": ("uwsim.envs.bravo_reach:BravoReach", 150),
     "uwsim/BravoGrasp-v0": ("uwsim.envs.bravo_grasp:BravoGrasp", 300),
     "uwsim/UVMSGrasp-v0": ("uwsim.envs.uvms_grasp:UvmsGrasp", 450),
+    "uwsim/BravoHotstab-v0": ("uwsim.envs.bravo_hotstab:BravoHotstab", 200),
 }
 
 

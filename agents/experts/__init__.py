@@ -13,6 +13,7 @@ _EXPERTS = {
     "ReachReferee": "bravo_reach:ReachExpert",
     "BenchGraspReferee": "bravo_grasp:BenchGraspExpert",
     "UvmsGraspReferee": "uvms_grasp:UvmsGraspExpert",
+    "HotstabReferee": "bravo_hotstab:HotstabExpert",
 }
 
 
