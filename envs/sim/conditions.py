@@ -12,7 +12,7 @@ from uwsim.errors import check_numbers
 from uwsim.render.lights import Daylight
 from uwsim.scene.wallpapers import Wallpaper
 from uwsim.settings import updated
-from uwsim.site import ROV_LIMITS, Rov, Site, as_wallpaper, check_water_level
+from uwsim.site.lab import ROV_LIMITS, Rov, Site, as_wallpaper, check_water_level
 from uwsim.water import Water
 
 _replace: Any = dataclasses.replace  # mypy cannot count the items of a tuple that is built.

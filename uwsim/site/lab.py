@@ -1,10 +1,7 @@
 """A lab, as one file describes it. The defaults are the set-up of UMI-Underwater."""
 
-import contextlib
 import dataclasses
-import os
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from uwsim.cameras.mount import CameraMount
@@ -16,23 +13,20 @@ from uwsim.scene.objects import OBJECT_NAMES
 from uwsim.scene.place import Place
 from uwsim.scene.pool import PoolSize, make_pool
 from uwsim.scene.seabed import make_seabed
-from uwsim.scene.wallpapers import WALLPAPER_NAMES, Wallpaper, load_wallpaper
+from uwsim.scene.wallpapers import Wallpaper, load_wallpaper
 from uwsim.sensors.models import Sensors
-from uwsim.settings import read_yaml, updated
+from uwsim.site.randomization import Randomization, Range
+from uwsim.site.tether import SiteTether
 from uwsim.vehicles import claw
 from uwsim.vehicles.bravo_settings import SCENE_CAMERA, Arm
 from uwsim.vehicles.fifish import FIFISH
 from uwsim.vehicles.model import VehicleModel
-from uwsim.vehicles.registry import VEHICLE_NAMES, load_vehicle
-from uwsim.vehicles.site_tether import SiteTether
+from uwsim.vehicles.registry import load_vehicle
 from uwsim.water import Water
 
-FORMAT_VERSION = 1
 PLACES = ("pool", "seabed")
 MAX_LATENCY = 1.0  # s.
 _MESH_KEYS = ("mesh", "units", "size", "mass", "density", "up", "max_hulls", "name")
-
-Range = tuple[float, float]
 
 ROV_LIMITS: dict[str, Range] = {
     **dict.fromkeys(("lamps", "thrust", "drag", "added_mass"), (0, 10)),
@@ -79,56 +73,6 @@ class Rov:
 
 
 @dataclasses.dataclass(frozen=True)
-class Randomization:
-    """What each episode draws anew, uniformly from a range. True and False switch all on or off.
-
-    Attributes:
-        optics: Factors on the water's absorption and on its scattering.
-        turbidity: Added to the water's, 1/m.
-        ripples: Factors on their height and on their length.
-        current: Speed of a flow from any side, added to the water's, m/s.
-        gusts: Added to the water's gust speed, m/s.
-        light: Factors on the sun and on the sky.
-        sun_elevation, sun_azimuth: Added to the daylight's, rad.
-        thrust: A factor for each thruster.
-        dynamics: Factors on drag and on added mass.
-        buoyancy: Added, N.
-        friction: Added to the jaws', and to the claw's up to its limit of 0.8.
-        latency: Factors on the two latencies.
-    """
-
-    optics: Range = (0.7, 1.4)
-    turbidity: Range = (0.0, 0.2)
-    ripples: Range = (0.7, 1.3)
-    current: Range = (0.0, 0.03)
-    gusts: Range = (0.0, 0.01)
-    light: Range = (0.5, 1.4)
-    sun_elevation: Range = (-0.4, 0.4)
-    sun_azimuth: Range = (-3.14, 3.14)
-    thrust: Range = (0.85, 1.15)
-    dynamics: Range = (0.7, 1.3)
-    buoyancy: Range = (-0.3, 0.3)
-    friction: Range = (-0.1, 0.1)
-    latency: Range = (0.3, 1.7)
-
-    def __post_init__(self) -> None:
-        for name in dataclasses.asdict(self):
-            may_be_negative = name in ("sun_elevation", "sun_azimuth", "buoyancy", "friction")
-            check_field(self, name, (2,), low=-10 if may_be_negative else 0, high=10)
-            low, high = getattr(self, name)
-            if low > high:
-                raise InputError(
-                    f"randomize.{name} must run from low to high, not {low:g} to {high:g}"
-                )
-
-    def updated(self, changes: Any) -> "Randomization":
-        if changes is False:
-            factors = ("optics", "ripples", "light", "thrust", "dynamics", "latency")
-            return Randomization(**{n: (n in factors,) * 2 for n in dataclasses.asdict(self)})
-        return Randomization() if changes is True else updated(self, changes, "randomize")
-
-
-@dataclasses.dataclass(frozen=True)
 class Site:
     """Everything about the surroundings and the robot that a task does not decide.
 
@@ -161,18 +105,16 @@ class Site:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "vehicle", load_vehicle(self.vehicle))
-        for name, value in _refitted(self, FIFISH, self.vehicle).items():
+        for name, value in refitted(self, FIFISH, self.vehicle).items():
             object.__setattr__(self, name, value)
         object.__setattr__(self, "tether", SiteTether().updated(self.tether))
         check_choice("place", self.place, PLACES)
         check_field(self, "seabed_depth", low=0.8, high=1000)
-        papers = tuple(map(as_wallpaper, _listed("background", self.background)))
+        papers = tuple(map(as_wallpaper, listed("background", self.background)))
         if self.place != "pool" and [paper.name for paper in papers] != ["tiles"]:
             raise InputError("background papers the pool; the seabed takes none")
         object.__setattr__(self, "background", papers)
-        object.__setattr__(
-            self, "objects", tuple(map(_as_object, _listed("objects", self.objects)))
-        )
+        object.__setattr__(self, "objects", tuple(map(_as_object, listed("objects", self.objects))))
         object.__setattr__(self, "water", self.filled_with(self.water))
 
     @property
@@ -193,37 +135,6 @@ class Site:
         return make_seabed(depth=self.seabed_depth)
 
 
-def load_site(
-    site: Site | str | os.PathLike[str] | None = None,
-    defaults: Mapping[str, Any] | None = None,
-    /,
-    **overrides: Any,
-) -> Site:
-    """A site from a YAML file, or the default one, with any of its fields replaced.
-
-    `defaults` are a task's, for the keys that neither gives. A whole `Site` takes none.
-    """
-    if isinstance(site, Site):
-        vehicle = load_vehicle(overrides.pop("vehicle", site.vehicle))
-        refitted = _refitted(site, site.vehicle, vehicle)
-        return _changed(dataclasses.replace(site, vehicle=vehicle, **refitted), overrides)
-    if not isinstance(site, str | os.PathLike | None):
-        raise InputError(f"site must be a Site or a YAML file's path, not {site!r}")
-    path = None if site is None else Path(site).expanduser()
-    fields, defaults = {} if path is None else _read_fields(path), dict(defaults or {})
-    if {"pool", "background"} & {*fields, *overrides}:  # Who describes a pool means to use it.
-        defaults["place"] = "pool"
-    # The vehicle comes first, as the other keys adjust it.
-    vehicles = [each.pop("vehicle") for each in (defaults, fields, overrides) if "vehicle" in each]
-    base = result = _changed(Site(vehicle=vehicles[-1] if vehicles else FIFISH), defaults)
-    for changes, source in ((fields, path), (overrides, None)):
-        if changes.get("randomize") is True:
-            changes["randomize"] = base.randomize
-        with _naming(source):
-            result = _changed(result, changes)
-    return result
-
-
 def as_wallpaper(source: Any) -> Wallpaper:
     return source if isinstance(source, Wallpaper) else load_wallpaper(source)
 
@@ -239,14 +150,7 @@ def check_water_level(site: Site, water: Any) -> None:
         raise InputError(f"the water's surface_height follows {key}; set that instead")
 
 
-def _changed(site: Site, changes: Any) -> Site:
-    result = updated(site, changes, "site")
-    if not isinstance(changes.get("water"), Water) or changes["water"] != site.water:
-        check_water_level(result, changes.get("water"))
-    return result
-
-
-def _refitted(site: Site, old: VehicleModel, new: VehicleModel) -> dict[str, Any]:
+def refitted(site: Site, old: VehicleModel, new: VehicleModel) -> dict[str, Any]:
     """Its `rov` and `cameras`, with what is still the old vehicle's own made the new one's."""
     pilot = new.autopilot if site.rov.autopilot is old.autopilot else site.rov.autopilot
     stock = [name for name, mount in old.cameras.items() if getattr(site.cameras, name) is mount]
@@ -256,46 +160,7 @@ def _refitted(site: Site, old: VehicleModel, new: VehicleModel) -> dict[str, Any
     }
 
 
-@contextlib.contextmanager
-def _naming(path: Path | None) -> Iterator[None]:
-    """Say which file a mistake is in."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}" if path else str(error)) from None
-
-
-def _read_fields(path: Path) -> dict[str, Any]:
-    fields = read_yaml(path)
-    with _naming(path):
-        if not isinstance(fields, dict):
-            raise InputError("expected lines of `key: value`" if fields else "the file is empty")
-        version = fields.pop("version", FORMAT_VERSION)
-        if str(version) != str(FORMAT_VERSION):
-            raise InputError(
-                f"this uwsim reads site files of version {FORMAT_VERSION}, not {version}"
-            )
-        for key in {"background", "objects"} & fields.keys():
-            fields[key] = [_beside(path.parent, key, each) for each in _listed(key, fields[key])]
-        if "vehicle" in fields:
-            fields["vehicle"] = load_vehicle(_beside(path.parent, "vehicle", fields["vehicle"]))
-    return fields
-
-
-def _beside(folder: Path, key: str, entry: Any) -> Any:
-    """Paths in a file count from its own folder."""
-
-    def located(path: Any) -> Path:
-        return folder / Path(str(path).replace("\\", "/")).expanduser()
-
-    if key == "objects":
-        has_path = isinstance(entry, dict) and "mesh" in entry
-        return entry | {"mesh": located(entry["mesh"])} if has_path else entry
-    is_name = entry in (*WALLPAPER_NAMES, *VEHICLE_NAMES) or str(entry).isidentifier()
-    return entry if is_name else located(entry)
-
-
-def _listed(name: str, value: Any) -> list[Any]:
+def listed(name: str, value: Any) -> list[Any]:
     items = list(value) if isinstance(value, list | tuple) else [value]
     if not items:
         raise InputError(f"{name} must not be empty")
