@@ -45,7 +45,7 @@ class Recipe:
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
             if field.type is int:
-                low = {"episode_steps": 0, "batch_size": 2, "n_steps": 2}.get(field.name, 1)
+                low = {"episode_steps": 0, "batch_size": 2}.get(field.name, 1)
                 object.__setattr__(self, field.name, check_count(field.name, value, low))
             elif field.type is float:
                 low, high = (-5, 2) if field.name == "log_std_init" else (0, 1)
@@ -68,16 +68,23 @@ class PpoRecipe(Recipe):
     ent_coef: float = 0.0
     log_std_init: float = -0.7
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_whole("n_steps", self.n_steps, 2)
+
 
 @dataclasses.dataclass(frozen=True)
 class SacRecipe(Recipe):
-    """These are SB3's arguments, in decisions. `gradient_steps` follow each of the batch's."""
+    """These are SB3's arguments, in decisions. `gradient_steps` follow each of the batch's, and
+    a target sums the rewards of `n_steps`.
+    """
 
     steps: int = 500_000
     num_envs: int = 64
     batch_size: int = 256
     evaluate_every: int = 25_000
     gradient_steps: int = 8
+    n_steps: int = 3
     buffer_size: int = 300_000
     learning_starts: int = 5_000
     tau: float = 0.01
@@ -115,7 +122,12 @@ def recipe_for(env_id: str, algorithm: str, obs_mode: str, changes: Mapping[str,
         values |= layer.get(algorithm, {})
     if obs_mode != "state":
         values["aids"] = "none"
+    has_one_step_targets = algorithm == "sac" and obs_mode != "state"  # SB3 has no other for a Dict.
+    if has_one_step_targets:
+        values["n_steps"] = 1
     recipe = updated(ALGORITHMS[algorithm], values | dict(changes), algorithm)
     if recipe.aids not in ("none", values.get("aids")):
         raise InputError(f"the aids {recipe.aids!r} do not fit {env_id} with obs_mode={obs_mode}")
+    if has_one_step_targets and changes.get("n_steps", 1) != 1:
+        raise InputError(f"SAC needs n_steps=1 with obs_mode={obs_mode}")
     return recipe
