@@ -19,10 +19,13 @@ SUITES = {
     "start": "footprint.start_up",
     "success": "success.success_rates",
     "agreement": "agreement.agreement",
+    "collection": "learning.collection_speed",
+    "learning": "learning.learning_curves",
 }
+BY_DEFAULT = tuple(suite for suite in SUITES if suite != "learning")  # It takes half an hour.
 
 
-def main(suites: tuple[str, ...] = tuple(SUITES), /) -> None:
+def main(suites: tuple[str, ...] = BY_DEFAULT, /) -> None:
     """Run benchmarks. Those against mujoco.Renderer need OpenGL; MUJOCO_GL defaults to egl."""
     for suite in suites:
         check_choice("suite", suite, SUITES)

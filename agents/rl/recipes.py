@@ -122,7 +122,9 @@ def recipe_for(env_id: str, algorithm: str, obs_mode: str, changes: Mapping[str,
         values |= layer.get(algorithm, {})
     if obs_mode != "state":
         values["aids"] = "none"
-    has_one_step_targets = algorithm == "sac" and obs_mode != "state"  # SB3 has no other for a Dict.
+    has_one_step_targets = (
+        algorithm == "sac" and obs_mode != "state"
+    )  # SB3 has no other for a Dict.
     if has_one_step_targets:
         values["n_steps"] = 1
     recipe = updated(ALGORITHMS[algorithm], values | dict(changes), algorithm)

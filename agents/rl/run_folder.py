@@ -24,13 +24,13 @@ _PARTIAL = re.compile(r"\.[0-9a-f]{32}\.\w+")  # What `atomic_path` leaves if it
 
 
 def described(env_args: Mapping[str, Any]) -> dict[str, Any]:
-    """The card's entries for these arguments: plain values, and a digest of any site file."""
-    entries = {"env_args": json.loads(json.dumps(env_args, default=_plain))}
-    if isinstance(site := env_args.get("site"), str | os.PathLike):
-        path = Path(site).expanduser().resolve()
-        entries["env_args"]["site"] = str(path)
-        entries["site file's digest"] = hashlib.sha256(path.read_bytes()).hexdigest()[:12]
-    return entries
+    """The card's entries for these arguments: plain values, and digests of the files they name."""
+    plain, digests = json.loads(json.dumps(env_args, default=_plain)), {}
+    for key, value in plain.items():
+        if isinstance(value, str) and (path := Path(value).expanduser()).suffix and path.is_file():
+            plain[key] = str(path.resolve())
+            digests[f"{key} file's digest"] = _digest(path.read_bytes())
+    return {"env_args": plain, "files": digests}
 
 
 def env_args_of(folder: Path, changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -107,6 +107,8 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
     text = re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))
-    return (
-        f"{_PYTHON_OBJECT} {type(value).__name__} {hashlib.sha256(text.encode()).hexdigest()[:12]}"
-    )
+    return f"{_PYTHON_OBJECT} {type(value).__name__} {_digest(text.encode())}"
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]

@@ -33,10 +33,13 @@ def interface_of(env: Any) -> dict[str, Any]:
     core = env.unwrapped
     task = getattr(getattr(core, "env", core), "task", None)  # A BatchVecEnv holds it one deeper.
     parts = observations.spaces if isinstance(observations, gym.spaces.Dict) else {}
+    names = list(getattr(task, "action_names", ()))
     return {
         "observation": list(parts) or _described(observations),
         **{f"observation {key}": _described(part) for key, part in parts.items()},
-        "action names": list(getattr(task, "action_names", ())),
+        "action names": names,
+        # Sticks mean the same on any vehicle, but thrusters do not.
+        "vehicle": task.site.vehicle.name if task and "thruster_0" in names else None,
         "action": f"{_described(actions)} from {actions.low.min():g} to {actions.high.max():g}",
         "control rate": env.metadata.get("render_fps"),
     }

@@ -14,10 +14,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from uwsim import InputError
 from uwsim.agents import load_policy
 from uwsim.agents.evaluation import evaluate
-from uwsim.agents.rl import Extractor, make_vec_env, train
+from uwsim.agents.rl import Extractor, grasp_aids, make_vec_env, train
 from uwsim.agents.rl.learner import Learner
 from uwsim.agents.rl.recipes import TUNED, recipe_for
 from uwsim.agents.rl.run_folder import claimed, load_state
+from uwsim.agents.rl.spaces import interface_of
 
 SMALL = {"num_envs": 16, "action_hold": 1, "net_arch": [32], "batch_size": 128}
 HYPER = {
@@ -185,3 +186,26 @@ def test_every_tuned_recipe_is_valid_and_of_a_registered_task():
 def test_agents_and_the_command_line_import_no_torch():
     code = "import sys, uwsim.agents.evaluation, uwsim.cli.main; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_sticks_carry_over_to_another_vehicle_but_thrusters_do_not():
+    def interface(vehicle, control):
+        env = gym.make("uwsim/ROVHover-v0", obs_mode="state", vehicle=vehicle, control=control)
+        return interface_of(env)
+
+    assert interface("fifish", "sticks") == interface("bluerov2_heavy", "sticks")
+    assert interface("fifish", "thrusters")["vehicle"] == "fifish"
+
+
+def test_grasp_shaping_favours_the_expert_and_its_features_are_scaled():
+    """It fails if the state's columns move."""
+    env = gym.make_vec("uwsim/ROVGrasp-v0", 4, obs_mode="state")
+    expert, (state, _) = load_policy("expert", env), env.reset(seed=0)
+    total, is_running = np.zeros(4), np.ones(4, bool)
+    while is_running.any():
+        before, (state, _, terminated, truncated, _) = state, env.step(expert(state))
+        total += is_running * grasp_aids.shaping(before, state, 0.1)
+        is_running &= ~(terminated | truncated)
+        assert np.abs(grasp_aids.features(state)).max() < 6
+    # For nearness, for holding, and for 0.3 m of retreat.
+    assert (total > 3 + 2 + 1.5).all()
