@@ -65,9 +65,12 @@ def statistics_of(running: Any) -> Statistics:
     return {key: (each.mean, np.sqrt(each.var + 1e-8)) for key, each in parts.items()}
 
 
-def network_arguments(space: gym.Space[Any], net_arch: Any) -> tuple[str, dict[str, Any]]:
+def network_arguments(
+    algorithm: str, space: gym.Space[Any], net_arch: Any
+) -> tuple[str, dict[str, Any]]:
     """SB3's name of the policy class, and the arguments that fix its shape."""
-    arguments = {"net_arch": list(net_arch), "activation_fn": torch.nn.ELU}
+    activation = {"ppo": torch.nn.ELU, "sac": torch.nn.ReLU}[algorithm]
+    arguments = {"net_arch": list(net_arch), "activation_fn": activation}
     if isinstance(space, gym.spaces.Dict):
         return "MultiInputPolicy", arguments | {"features_extractor_class": Extractor}
     return "MlpPolicy", arguments
@@ -117,7 +120,7 @@ def _built(card: dict[str, Any], tensors: dict[str, torch.Tensor], env: Any) -> 
         space = AIDS[aids].space(space)
     if isinstance(space, gym.spaces.Dict):
         space = gym.spaces.Dict({key: _channels_first(part) for key, part in space.items()})
-    name, arguments = network_arguments(space, card["recipe"]["net_arch"])
+    name, arguments = network_arguments(card["algorithm"], space, card["recipe"]["net_arch"])
     algorithm: Any = {"ppo": PPO, "sac": SAC}[card["algorithm"]]
     with torch.random.fork_rng([]):  # Drawing weights must not disturb the caller's numbers.
         network = algorithm.policy_aliases[name](space, actions, lambda _: 0.0, **arguments)

@@ -29,7 +29,8 @@ class Learner:
     def __init__(self, batch: BatchVecEnv, recipe: Recipe, seed: int, device: str) -> None:
         self._batch, self._recipe, self._seed = batch, recipe, seed
         self._env = _wrapped(batch, recipe)
-        name, network = network_arguments(self._env.observation_space, recipe.net_arch)
+        kind = "ppo" if isinstance(recipe, PpoRecipe) else "sac"
+        name, network = network_arguments(kind, self._env.observation_space, recipe.net_arch)
         network["optimizer_kwargs"] = {"fused": True, "eps": 1e-5}
         shared = set(field_names(Recipe)) - {"gamma", "batch_size"}
         own = {key: value for key, value in dataclasses.asdict(recipe).items() if key not in shared}

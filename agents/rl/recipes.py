@@ -100,6 +100,12 @@ TUNED: dict[str, dict[str, Any]] = {
         "aids": "grasp",
         "ppo": {"steps": 1_000_000},
     },
+    "uwsim/ROVHover-v0": {
+        "ppo": {"steps": 500_000, "evaluate_every": 50_000},
+        "sac": {"steps": 300_000},
+    },
+    "uwsim/ROVTrack-v0": {"ppo": {"steps": 500_000, "evaluate_every": 50_000}},
+    "uwsim/BravoReach-v0": {"ppo": {"steps": 1_000_000}},
 }
 # Not tuned: they keep memory to about 2 GB with three 112-pixel cameras.
 _FOR_PICTURES: dict[str, Any] = {
