@@ -9,6 +9,18 @@ import numpy as np
 from uwsim.agents import load_policy
 from uwsim.agents.evaluation import FIRST_EVALUATION_SEED, evaluate
 
+# Beside each task's defaults.
+_CASES: dict[str, list[dict[str, Any]]] = {
+    "ROVGrasp": [
+        {"objects": ["pitcher", "can", "drill"]},
+        {"place": "seabed", "water": "3C"},
+        {"vehicle": "bluerov2_heavy"},
+    ],
+    **{task: [{"control": "thrusters"}, {"tether": True}] for task in ("ROVHover", "ROVTrack")},
+    **{task: [{"control": "tool"}] for task in ("BravoReach", "BravoHotstab")},
+    **{task: [{"control": "tool", "object_count": 3}] for task in ("BravoGrasp", "UVMSGrasp")},
+}
+
 
 def successes(
     policy: str, episodes: int, first_seed: int, task: str = "ROVGrasp", **settings: Any
@@ -26,13 +38,10 @@ def successes(
 
 def success_rates() -> list[dict[str, Any]]:
     """Successes in 100 seeds."""
-    cases: dict[str, dict[str, Any]] = {
-        "default": {},
-        "pitcher, can, drill": {"objects": ["pitcher", "can", "drill"]},
-        "seabed": {"place": "seabed", "water": "3C"},
-    }
     policies = "expert", "random", "zero"
     return [
-        {"case": case} | {p: successes(p, 100, FIRST_EVALUATION_SEED, **settings) for p in policies}
-        for case, settings in cases.items()
+        {"task": task, "settings": ", ".join(f"{key}={value}" for key, value in settings.items())}
+        | {each: successes(each, 100, FIRST_EVALUATION_SEED, task, **settings) for each in policies}
+        for task, variants in _CASES.items()
+        for settings in ({}, *variants)
     ]

@@ -116,7 +116,7 @@ class HotstabReferee(SimulatedReferee):
                 f"arm.base_position must be at least {_LEAST_PEDESTAL:g} m above the table, for "
                 "the receptacle's panel to clear it"
             )
-        low, high = self.site.make_place(self.site.background[0]).bounds - self.bench.origin[:2]
+        low, high = self.site.make_place().bounds - self.bench.origin[:2]
         if high[0] < _ROOM_AHEAD or min(high[1], -low[1]) < _ROOM_ASIDE:
             raise InputError(
                 f"the receptacle needs {_ROOM_AHEAD:g} m ahead of the arm and {_ROOM_ASIDE:g} m to "

@@ -30,7 +30,7 @@ class BravoTask(Task):
 
     SETTINGS = ArmSettings
     SITE = {"pool": {"width": 3.0, "depth": 2.0}}
-    CAMERAS = ("scene",)
+    CAMERAS: ClassVar[tuple[str, ...]] = ("scene",)
     SIGNALS: ClassVar[tuple[str, ...]] = ("joint_positions", "joint_velocities", "jaw")
     HAS_JAWS: ClassVar[bool] = True
 

@@ -57,7 +57,9 @@ def observe_signals(keys: Iterable[str], readings: Readings) -> dict[str, np.nda
 
 
 def picture_spaces(name: str, size: tuple[int, int], mode: str) -> dict[str, gym.spaces.Box]:
-    spaces = {f"{name}_rgb": gym.spaces.Box(0, 255, (*size, 3), np.uint8)}
+    spaces: dict[str, gym.spaces.Box] = {
+        f"{name}_rgb": gym.spaces.Box(0, 255, (*size, 3), np.uint8)
+    }
     if mode == "rgbd":
         spaces[f"{name}_depth"] = gym.spaces.Box(0, MAX_DEPTH, size)
         spaces[f"{name}_mask"] = gym.spaces.Box(0, MASK_ROBOT, size, np.uint8)
