@@ -102,6 +102,8 @@ def test_editing_a_helper_changes_its_kernels_cache_key(installed, tmp_path):
     [
         "README.md",
         "docs/tasks.md",
+        "docs/bravo.md",
+        "docs/bravo-hotstab.md",
         "docs/rendering.md",
         "docs/physics.md",
         "docs/scenes.md",
