@@ -131,7 +131,7 @@ class BenchGraspReferee(SimulatedReferee):
 class BravoGrasp(BravoTask):
     REFEREE = BenchGraspReferee
     SETTINGS = BenchGraspSettings
-    SITE = {**BravoTask.SITE, "objects": POSE_OBJECT_NAMES}
+    SITE = {"objects": POSE_OBJECT_NAMES}
     HAS_GOAL_PICTURE = True
     REWARD_WEIGHTS = {
         "approach": 4.0,  # Per metre that the pads near the target.

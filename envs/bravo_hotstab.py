@@ -26,6 +26,7 @@ _START = np.radians([(180, 148, 30, 180, 102, 90), (8, 4, 4, 10, 6, 30)])  # Joi
 _PORT = np.array([(0.885, 0.10), (0.02, 0.06)])  # Out from the base joint, and above the base, m.
 _PORT_ANGLES = np.radians([(0, 0, 0), (10, 10, 8)])  # Its bearing, heading from that, and dip.
 _GRIP = np.array([(0, 0, 0), (0.003, 0.002, np.radians(2))])  # See `HeldStab.place`.
+_SETTLING = 20  # Timesteps in which the servos take up the weight, before the wrist is first read.
 _LEAST_PEDESTAL, _ROOM_AHEAD, _ROOM_ASIDE = 0.1, 1.15, 0.35  # That the receptacle needs, m.
 
 
@@ -60,6 +61,7 @@ class HotstabReferee(SimulatedReferee):
         (out, up), (bearing, heading, dip) = draw(_PORT).T, draw(_PORT_ANGLES).T
         positions = self.bench.origin + TURRET + turned(np.c_[out, 0 * up, up], bearing)
         self.receptacle.place(worlds, positions, quaternion_of(bearing + heading, dip))
+        self.world.sim.step(_SETTLING, worlds=worlds)
 
     def score(self) -> Score:
         fit, load = self.fit(), np.linalg.norm(self.arm.sense()["wrist_force"], axis=1) / MAX_FORCE
@@ -80,7 +82,7 @@ class HotstabReferee(SimulatedReferee):
 
     def state(self) -> np.ndarray:
         """In the base's axes. Errors are magnified, and level off beyond what the bore forgives."""
-        (tip, stab_axes), (mouth, port_axes) = self.stab.tip, self.receptacle.mouth
+        (tip, stab_axes), (mouth, port_axes) = self.stab.tip, self.receptacle.pose
         bore, to_mouth, wrist = port_axes[:, :, 0], mouth - tip, self.arm.sense()
         ahead = (to_mouth * bore).sum(axis=1, keepdims=True)
         return np.column_stack(
@@ -100,7 +102,7 @@ class HotstabReferee(SimulatedReferee):
         )
 
     def fit(self) -> Fit:
-        (tip, stab_axes), (mouth, port_axes) = self.stab.tip, self.receptacle.mouth
+        (tip, stab_axes), (mouth, port_axes) = self.stab.tip, self.receptacle.pose
         tip, axis = (
             (v[:, :, None] * port_axes).sum(axis=1) for v in (tip - mouth, stab_axes[..., 0])
         )
@@ -132,7 +134,6 @@ class BravoHotstab(BravoTask):
     REFEREE = HotstabReferee
     HAS_JAWS = False
     SITE = {  # The camera is moved to the arm's right, to face the port from close by.
-        **BravoTask.SITE,
         "cameras": {"scene": {"position": (0.60, -0.36, 0.30), "heading_deg": 50, "tilt_deg": 23}},
     }
     SIGNALS = ("joint_positions", "joint_velocities", "wrist_force", "wrist_torque")

@@ -56,7 +56,10 @@ class Referee(Protocol):
         """Called once after each control period."""
 
     def goal(self) -> dict[str, np.ndarray]:
-        """What an operator would tell the policy of its episode, such as "goal_rgb"."""
+        """What an operator would tell the policy of its episode."""
+
+    def goal_images(self) -> np.ndarray:
+        """(N, H, W, 3) uint8: what each world is to fetch, pictured on land."""
 
 
 class Truth(Protocol):

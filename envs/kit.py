@@ -8,6 +8,7 @@ from uwsim.envs.sim.parts.arm import Bravo
 from uwsim.envs.sim.parts.bench import Bench
 from uwsim.envs.sim.parts.claw import Claw
 from uwsim.envs.sim.parts.contacts import Contacts
+from uwsim.envs.sim.parts.fixture import FixedBody, Fixture
 from uwsim.envs.sim.parts.hull import Hull
 from uwsim.envs.sim.parts.markers import Markers
 from uwsim.envs.sim.parts.objects import Objects
@@ -23,6 +24,8 @@ __all__ = [
     "Catalog",
     "Claw",
     "Contacts",
+    "FixedBody",
+    "Fixture",
     "Hull",
     "Look",
     "Markers",

@@ -28,7 +28,7 @@ class SimulatedEnv(TaskEnv, gym.utils.EzPickle):
         super().__init__(_simulate(task_class, 1, 1, **settings), render_mode)
 
 
-class SimulatedVectorEnv(TaskVectorEnv):
+class SimulatedVectorEnv(TaskVectorEnv, gym.utils.EzPickle):
     """Many worlds, on `threads` threads: by default, the whole budget."""
 
     def __init__(
@@ -40,6 +40,8 @@ class SimulatedVectorEnv(TaskVectorEnv):
         threads: int | None = None,
         **settings: Any,
     ) -> None:
+        arguments = task_class, num_envs, max_episode_steps, render_mode, threads
+        gym.utils.EzPickle.__init__(self, *arguments, **settings)
         check_render_mode(render_mode)
         num_envs = check_whole("num_envs", num_envs, 1, MAX_WORLDS)
         task = _simulate(task_class, num_envs, thread_count(threads), **settings)
@@ -54,7 +56,7 @@ def _simulate(
     for key in given:
         check_choice("argument", key, [*own, "site", *field_names(Site), "render_mode"])
     settings = task.SETTINGS(**{key: given.pop(key) for key in own if key in given})
-    site = load_site(site, task.SITE, **given)
+    site = load_site(site, task.site_defaults(), **given)
     referee = task.REFEREE(site, settings, num_worlds)
     world = World(site, referee.build(), num_worlds, threads)
     check_choice("render_camera", settings.render_camera, ["chase", *world.mounts])

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from uwsim.envs import observations
+from uwsim.envs import checks, observations
 from uwsim.envs.controls import Control
 from uwsim.envs.interface import Readings, Referee, Robot, Truth
 from uwsim.errors import InputError, check_choice, check_whole
@@ -59,7 +59,7 @@ class Task(abc.ABC):
         REFEREE: The class that sets it up and judges it in simulation.
         REWARD_WEIGHTS: By the name of one of the referee's terms.
         SETTINGS: The class of its keyword arguments.
-        SITE: Its defaults for the keys of a site file.
+        SITE: Its defaults for the keys of a site file, on top of its base class's.
         CAMERAS, SIGNALS: What it observes of the robot; see `observations.SIGNALS`.
         HAS_GOAL_PICTURE: Whether it observes "goal_rgb".
         GOAL_SPACES: Of any other keys that `observe_goal` gives.
@@ -101,9 +101,16 @@ class Task(abc.ABC):
     @classmethod
     def sensors(cls, site: Site, settings: Any) -> list[str]:
         """Those that its robot must have."""
+        for key in cls.SIGNALS:
+            check_choice("signal", key, observations.SIGNALS)
         observed = () if settings.obs_mode == "state" else cls.SIGNALS
         needed = {name for control in cls.controls(site, settings) for name in control.sensors}
         return sorted(needed | {observations.SIGNALS[key].sensor for key in observed})
+
+    @classmethod
+    def site_defaults(cls) -> dict[str, Any]:
+        """Its `SITE`, over those of the classes that it derives from."""
+        return {k: v for kind in cls.__mro__[::-1] for k, v in vars(kind).get("SITE", {}).items()}
 
     def observe_goal(self, readings: Readings) -> dict[str, np.ndarray]:
         """By default, the referee's goal as it is."""
@@ -137,29 +144,31 @@ class Task(abc.ABC):
         verdict = self.referee.judge()
         terms = {"effort": self._effort()} | verdict.reward_terms
         terms |= {"success": verdict.success, "failure": verdict.failure}
+        checks.check_terms(terms, self.REWARD_WEIGHTS, verdict.reward_terms)
         info = {"is_success": verdict.success, "aborted": verdict.aborted}
         reward = np.zeros(self.num_worlds)
         for name, weight in self.REWARD_WEIGHTS.items():
-            check_choice("reward term", name, terms)
             info[f"reward_{name}"] = weight * terms[name].astype(float)
             reward += info[f"reward_{name}"]
+        if not np.isfinite(reward).all():
+            checks.check_finite(info)
         return Outcome(reward, verdict.success | verdict.failure, verdict.aborted.copy(), info)
 
     def observe(self) -> Any:
         """Every world's observation, in new arrays."""
         if self.settings.obs_mode == "state":
             state = np.concatenate([self.truth.state(), self.last_action], 1, dtype=np.float32)
+            checks.check_finite({"state": state})
             return state.clip(-observations.STATE_LIMIT, observations.STATE_LIMIT, out=state)
         readings = self.robot.read()
         observation = observations.observe_signals(self.SIGNALS, readings)
-        for key, values in self.observe_goal(readings).items():
-            check_choice("goal key", key, [*self.GOAL_SPACES, "goal_rgb"])
-            if space := self.GOAL_SPACES.get(key):
-                observation[key] = values.clip(space.low, space.high).astype(space.dtype)
-            else:
-                observation[key] = values.copy()
+        observation |= checks.checked_goal(
+            self.observe_goal(readings), self.GOAL_SPACES, self.steps == 0
+        )
         if self.settings.has_pictures:
             observation |= {f"{name}_rgb": image for name, image in self.robot.look().items()}
+            if self.HAS_GOAL_PICTURE:
+                observation["goal_rgb"] = self.referee.goal_images()
         if self.settings.obs_mode == "rgbd":
             for name, frame in self.truth.frames().items():
                 observation |= observations.observe_depth_and_mask(name, frame)
@@ -188,7 +197,11 @@ class Task(abc.ABC):
     def _observation_space(self) -> gym.Space[Any]:
         mode, limit = self.settings.obs_mode, observations.STATE_LIMIT
         if mode in ("state", "rgbd"):
-            columns = self.truth.state().shape[1] + len(self.action_names)
+            state = self.truth.state()
+            checks.check_rows(
+                "state()", state, (self.num_worlds, np.size(state) // self.num_worlds)
+            )
+            columns = state.shape[1] + len(self.action_names)
         if mode == "state":
             return gym.spaces.Box(-limit, limit, (columns,))
         spaces: dict[str, Any] = {**observations.signal_spaces(self.SIGNALS), **self.GOAL_SPACES}

@@ -1,11 +1,13 @@
 """UVMSGrasp: pick the goal object off the seabed, with the Bravo on a floating vehicle."""
 
+import itertools
 import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from uwsim.control.clearance import clearance
 from uwsim.control.kinematics import tool_pose
 from uwsim.envs.bravo_grasp import BenchGraspReferee, BravoGrasp
 from uwsim.envs.bravo_task import ArmSettings
@@ -20,6 +22,7 @@ from uwsim.errors import InputError
 from uwsim.frames import rotation_matrices, turned
 from uwsim.site import Site
 from uwsim.vehicles.ballast import trimmed_for_arm
+from uwsim.vehicles.bravo_data import MAX_OPENING
 from uwsim.vehicles.model import BODY
 
 _LOWEST, _HIGHEST = 0.25, 0.5  # The tool's start above the tallest object, m.
@@ -96,6 +99,12 @@ class UvmsGraspReferee(BenchGraspReferee):
                 f"{catalog.meshes[catalog.radii.argmax()].name} is {2 * catalog.radii.max():.3g} m "
                 f"across, and this task takes up to {2 * _LARGEST:g} m; check its units"
             )
+        corners = self.mount.from_body(np.array(list(itertools.product(*self.rov.model.bounds.T))))
+        if (
+            clearance(self.site.arm.home, MAX_OPENING, [corners.min(axis=0), corners.max(axis=0)])
+            < 0
+        ):
+            raise InputError("at arm.home the arm hits the vehicle or itself; choose other angles")
         if self._tool_at_home[2] > self.rov.model.bounds[0, 2] - 0.1:
             raise InputError("at arm.home the tool must be below the vehicle; choose other angles")
         reach = np.linalg.norm(self._tool_at_home[:2]) + self.rov.radius + _FARTHEST
@@ -107,7 +116,6 @@ class UvmsGraspReferee(BenchGraspReferee):
 class UvmsGrasp(BravoGrasp):
     REFEREE = UvmsGraspReferee
     SITE = {
-        **BravoGrasp.SITE,
         "vehicle": "carrier",
         "place": "seabed",
         "pool": {"length": 6.0, "width": 5.0, "depth": 3.0},

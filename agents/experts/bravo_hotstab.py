@@ -32,7 +32,7 @@ class HotstabExpert(Expert):
         move = self._gains * (goal[:, None] * (1, 0, 0) - fit.tip)
         move[:, 0] = np.minimum(move[:, 0], np.where(may_enter, _STAB_SPEED, _SPEED))
         turn = self._gains * np.cross(fit.axis, (1, 0, 0))
-        port_axes = referee.receptacle.mouth.rotation
+        port_axes = referee.receptacle.pose.rotation
         move, turn = (
             (port_axes * _at_most(wanted, limit)[:, None]).sum(axis=2)
             for wanted, limit in ((move, _SPEED), (turn, _TURN_RATE))

@@ -6,12 +6,13 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from uwsim.envs.checks import check_rows
 from uwsim.envs.interface import Verdict
 from uwsim.envs.sim.conditions import WORLD_OPTIONS, draw_conditions, read_options
 from uwsim.envs.sim.goal_pictures import GoalPictures
 from uwsim.envs.sim.parts.part import Part
 from uwsim.envs.sim.robot import SimulatedRobot
-from uwsim.errors import check_choice
+from uwsim.errors import InputError, check_choice
 from uwsim.render.batch import Frame
 from uwsim.scene.mesh import Mesh
 from uwsim.site import Site
@@ -62,7 +63,20 @@ class SimulatedReferee(abc.ABC):
         """Raise for a bad value in `OPTIONS`, while the running episodes are still whole."""
 
     def goal(self) -> dict[str, np.ndarray]:
-        return {"goal_rgb": self._pictures.frames.rgb} if self._pictures else {}
+        return {}
+
+    def goal_images(self) -> np.ndarray:
+        if self._pictures is None:
+            raise InputError("this task observes no goal picture")
+        return self._pictures.frames.rgb.copy()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Assigning to a `memory` writes into it, or resets would no longer reach it."""
+        current = vars(self).get(name)
+        if any(current is each for each in vars(self).get("_memories", ())):
+            np.copyto(current, value)
+        else:
+            super().__setattr__(name, value)
 
     def memory(self, *shape: int, dtype: type = float) -> np.ndarray:
         """An array with a row for each world, which each reset clears."""
@@ -78,6 +92,8 @@ class SimulatedReferee(abc.ABC):
         self.robot, self.world = robot, robot.world
         self._pictures = GoalPictures(robot) if has_goal_picture else None
         self._progress = {name: np.array(rows, float) for name, rows in self.progress().items()}
+        for name, rows in self._progress.items():
+            check_rows(f"the referee's {name}", rows, (self.num_worlds,))
         heeded = [name for part in self.world.parts for name in part.OPTIONS]
         self._options = (*self.OPTIONS, *WORLD_OPTIONS, *heeded)
 
@@ -100,8 +116,11 @@ class SimulatedReferee(abc.ABC):
     def judge(self) -> Verdict:
         diverged = self.world.sim.diverged.copy()
         success, failure, terms = self.score()
-        terms = dict(terms)
-        for name, rows in self.progress().items():
+        terms, measures = dict(terms), self.progress()
+        for name, rows in {"success": success, "failure": failure, **terms, **measures}.items():
+            check_rows(f"the referee's {name}", rows, diverged.shape)
+        success, failure = np.asarray(success, bool), np.asarray(failure, bool)
+        for name, rows in measures.items():
             terms[name] = rows - self._progress[name]
             self._progress[name][:] = rows
         if diverged.any():  # Such a world is back in the model's initial state.

@@ -7,11 +7,13 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from uwsim.envs.observations import MASK_ROBOT
 from uwsim.envs.sim.conditions import Conditions
-from uwsim.envs.sim.parts.part import Base, Look, Part
-from uwsim.errors import InputError
+from uwsim.envs.sim.parts.part import MARKER, Base, Look, Part
+from uwsim.errors import InputError, check_whole
 from uwsim.physics.simulation import Simulation
 from uwsim.render.lights import Daylight
+from uwsim.scene.surface import Surface
 from uwsim.site import Site
 from uwsim.water import Water
 
@@ -44,7 +46,9 @@ class World:
 
     def __init__(self, site: Site, parts: Sequence[Part], num_worlds: int, threads: int) -> None:
         if not parts or not isinstance(parts[0], Base):
-            raise InputError("the first of a task's parts must be the robot's base, such as a Hull")
+            raise InputError(
+                "the first of a task's parts must be the robot's base, a Hull or a Bench"
+            )
         self.site, self.base, self.threads = site, parts[0], threads
         self.parts = parts = [*parts, *self.base.accessories()]
         self.mounts = {name: mount for part in parts for name, mount in part.mounts.items()}
@@ -52,14 +56,24 @@ class World:
         spec = grasping_spec()
         self.place.add_contacts(spec)
         arguments: dict[str, Any] = {}
+        added = []
         for part in parts:
+            before = set(spec.geoms)
             part.build(spec)
+            added.append([geom for geom in spec.geoms if geom not in before])
             for name, by_body in part.physics().items():
                 arguments[name] = arguments.get(name, {}) | by_body
+        try:
+            model = spec.compile()
+        except ValueError as error:
+            raise InputError(
+                f"the parts do not fit together: {' '.join(str(error).split())}"
+            ) from None
         self.sim = Simulation(
-            spec.compile(), site.water, num_worlds=num_worlds, threads=threads, **arguments
+            model, site.water, num_worlds=num_worlds, threads=threads, **arguments
         )
-        for part in parts:
+        for part, geoms in zip(parts, added, strict=True):
+            part.geoms = [geom.id for geom in geoms]
             part.attach(self.sim)
         self.conditions: dict[int, Conditions] = {}
         self.episodes, self.revisions = np.zeros((2, num_worlds), int)
@@ -83,7 +97,13 @@ class World:
         self.revisions[world] += 1
 
     def looks(self, world: int) -> list[Look]:
-        return [look for part in self.parts for look in part.looks(world)]
+        looks = [look for part in self.parts for look in part.looks(world)]
+        for look in looks:
+            if not isinstance(look.surface, Surface):
+                raise InputError("a Look takes a Surface, such as a mesh's .surface")
+            if look.label != MARKER:
+                check_whole("a Look's label", look.label, 0, MASK_ROBOT)
+        return looks
 
     def poses(self) -> np.ndarray:
         """(N, looks, 7) positions and quaternions."""

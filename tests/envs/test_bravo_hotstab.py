@@ -139,7 +139,7 @@ def test_starts_are_free_and_port_and_grip_vary():
     env, referee, _ = make(200)
     assert not env.step(np.zeros((200, 6)))[2].any()
     assert referee.fit().tip[:, 0].max() < -0.02
-    mouth, port_axes = referee.receptacle.mouth
+    mouth, port_axes = referee.receptacle.pose
     assert (np.ptp(mouth, axis=0) > (0.04, 0.25, 0.1)).all()
     assert (np.ptp(port_axes[:, 1:, 0], axis=0) > 0.25).all()
     tool, tool_axes = referee.arm.tool
@@ -152,7 +152,7 @@ def test_the_camera_sees_the_port_and_nothing_gives_its_pose_away():
     _, referee, observation = make(24, obs_mode="rgbd")
     signals = {"joint_positions", "joint_velocities", "wrist_force", "wrist_torque"}
     assert set(observation) == signals | {"scene_rgb", "scene_depth", "scene_mask"}
-    camera, mouths = referee.site.cameras.scene, referee.receptacle.mouth.position
+    camera, mouths = referee.site.cameras.scene, referee.receptacle.pose.position
     seen = (mouths - referee.bench.origin - camera.position) @ camera.camera_to_body
     columns, rows = camera.lens.cropped_to(112, 112).project(seen).round().astype(int).T
     assert 15 < min(*columns, *rows) < max(*columns, *rows) < 97
@@ -170,3 +170,19 @@ def test_the_camera_sees_the_port_and_nothing_gives_its_pose_away():
 def test_a_site_without_room_is_refused(settings, message):
     with pytest.raises(InputError, match=message):
         make(**settings)
+
+
+def test_the_first_wrist_reading_already_bears_the_weight():
+    env = gym.make("uwsim/BravoHotstab-v0", obs_mode="sensors", sensors=False, randomize=False)
+    first = env.reset(seed=0)[0]["wrist_force"]
+    later = [env.step(np.zeros(6))[0]["wrist_force"] for _ in range(10)]
+    assert first == pytest.approx(later[-1], abs=0.05)
+
+
+def test_a_site_that_places_the_camera_takes_none_of_this_tasks_aim():
+    cameras = {"scene": {"position": (1.33, -0.82, 0.6)}}
+    own, usual = (
+        gym.make(f"uwsim/Bravo{task}-v0", obs_mode="state", cameras=cameras).unwrapped.task.site
+        for task in ("Hotstab", "Grasp")
+    )
+    assert own.cameras.scene == usual.cameras.scene

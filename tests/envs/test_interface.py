@@ -40,7 +40,10 @@ class Bench:
         return Verdict(success, never, never, terms)
 
     def goal(self):
-        return {"goal_rgb": PICTURE}
+        return {}
+
+    def goal_images(self):
+        return PICTURE
 
 
 def test_the_task_runs_on_any_robot_with_the_simulators_spaces(make):

@@ -188,3 +188,19 @@ def test_swell_rocks_a_vehicle_near_the_surface_most_and_shows_in_its_pressure()
 def test_the_expert_copes_with_tether_and_swell(task):
     water = {"swell_height": 0.15}
     assert successes("expert", 10, 5000, task, tether=True, water=water) >= 8
+
+
+def test_dead_reckoning_holds_in_swell():
+    water = {"swell_height": 0.5}
+    envs = gym.make_vec("uwsim/ROVHover-v0", 10, obs_mode="sensors", water=water)
+    observation, _ = envs.reset(seed=0)
+    expert, truth = load_policy("expert", envs), envs.task.referee
+    for _ in range(100):
+        observation = envs.step(expert(observation))[0]
+    errors = observation["to_station"] - truth.state()[:, :3]
+    assert np.linalg.norm(errors, axis=1).mean() < 0.05
+
+
+def test_in_deep_water_the_floor_stays_near():
+    envs = gym.make_vec("uwsim/ROVHover-v0", 20, obs_mode="sensors", seabed_depth=50)
+    assert envs.reset(seed=0)[0]["altitude"].max() < 4

@@ -1,5 +1,8 @@
 """The arm on the floating vehicle."""
 
+import shutil
+from pathlib import Path
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -75,12 +78,24 @@ def test_the_target_starts_in_view_and_nothing_touches():
     assert not truth.contacts.counts.any()
 
 
+def test_a_users_vehicle_carries_the_arm_with_cameras_that_see_the_target(tmp_path):
+    shutil.copytree(Path(__file__).parents[2] / "examples/my_rov", tmp_path, dirs_exist_ok=True)
+    with (tmp_path / "my_rov.yaml").open("a") as file:
+        file.write("arm: {position: [0.1, 0, 0]}\n")
+    envs = gym.make_vec(ENV, 30, obs_mode="rgbd", vehicle=tmp_path / "my_rov.yaml")
+    observation, _ = envs.reset(seed=0)
+    assert ((observation["front_mask"] == 1) | (observation["top_mask"] == 1)).any(
+        (1, 2)
+    ).sum() > 27
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
         ({"vehicle": "fifish"}, "fifish has no mount"),
         ({"pool": {"depth": 1.5}}, "at least .* x 2.0"),
         ({"arm": {"home_deg": (180, 90, 90, 0, 90, 90)}}, "arm.home"),
+        ({"arm": {"home_deg": (180, 90, 90, 0, 0, 0)}}, "hits the vehicle or itself"),
     ],
 )
 def test_a_site_that_will_not_do_is_refused(settings, words):

@@ -4,6 +4,8 @@ import mujoco
 import numpy as np
 import pytest
 
+from uwsim import InputError
+
 SITES = "".join(
     f'<site name="t{i}" pos="{position}" zaxis="{direction}"/>'
     for i, (position, direction) in enumerate(
@@ -118,3 +120,18 @@ def test_it_flies(load, keys, launch):
 )
 def test_a_mistake_in_it_is_named(refusal, keys, old, new, expected):
     assert expected in refusal(**keys(XML.replace(old, new)))
+
+
+@pytest.mark.parametrize("group", ["o", "g"])
+def test_an_obj_that_mujoco_would_read_in_part_is_refused(load, keys, tmp_path, group):
+    def tetrahedron(index):
+        corners = "".join(f"v {x} {y} {z}\n" for x, y, z in 0.1 * (np.eye(4, 3) + index))
+        faces = 4 * index + np.array([(1, 2, 3), (1, 4, 2), (2, 4, 3), (3, 4, 1)])
+        return f"{group} piece{index}\n{corners}" + "".join(f"f {a} {b} {c}\n" for a, b, c in faces)
+
+    inline = 'vertex="0 -.1 -.05  0 .1 -.05  0 .1 .05  0 -.1 .05  .1 0 0"'
+    (tmp_path / "one.obj").write_text(tetrahedron(0))
+    (tmp_path / "two.obj").write_text(tetrahedron(0) + tetrahedron(1))
+    assert load(**keys(XML.replace(inline, 'file="one.obj"'))).mass == pytest.approx(10.5)
+    with pytest.raises(InputError, match=r"two\.obj has several objects"):
+        load(**keys(XML.replace(inline, 'file="two.obj"')))

@@ -38,6 +38,10 @@ def load_site(
     fields, defaults = {} if path is None else _read_fields(path), dict(defaults or {})
     if {"pool", "background"} & {*fields, *overrides}:  # Who describes a pool means to use it.
         defaults["place"] = "pool"
+    if any(
+        map(_poses_scene_camera, (fields, overrides))
+    ):  # Half of each pose would aim at nothing.
+        defaults.pop("cameras", None)
     # The vehicle comes first, as the other keys adjust it.
     vehicles = [each.pop("vehicle") for each in (defaults, fields, overrides) if "vehicle" in each]
     base = result = _changed(Site(vehicle=vehicles[-1] if vehicles else FIFISH), defaults)
@@ -47,6 +51,12 @@ def load_site(
         with _naming(source):
             result = _changed(result, changes)
     return result
+
+
+def _poses_scene_camera(changes: Mapping[str, Any]) -> bool:
+    cameras = changes.get("cameras")
+    scene = cameras.get("scene") if isinstance(cameras, Mapping) else None
+    return isinstance(scene, Mapping) and "position" in scene
 
 
 def _changed(site: Site, changes: Any) -> Site:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import mujoco
 
 from uwsim.envs.sim.parts.part import Part
+from uwsim.errors import check_choice
 from uwsim.physics.simulation import Simulation
 
 
@@ -21,6 +22,8 @@ class Contacts(Part):
 
     def build(self, spec: mujoco.MjSpec) -> None:
         self._first, alone = len(spec.sensors), mujoco.mjtObj.mjOBJ_BODY
+        for name in self._bodies + self._others:
+            check_choice("body", name, [body.name for body in spec.bodies])
         for body, other in itertools.product(self._bodies, self._others):
             add_contact_counter(spec, (alone, body), (alone, other))
 

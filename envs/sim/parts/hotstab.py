@@ -7,9 +7,9 @@ import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from uwsim.control.kinematics import Pose
 from uwsim.envs.sim.parts.contacts import add_contact_counter
-from uwsim.envs.sim.parts.part import Look, Part
+from uwsim.envs.sim.parts.fixture import FixedBody
+from uwsim.envs.sim.parts.part import Look, Part, body_pose
 from uwsim.physics.hydro import Hydro
 from uwsim.physics.simulation import Simulation
 from uwsim.scene import receptacle, shapes
@@ -42,7 +42,7 @@ class HeldStab(Part):
     def attach(self, sim: Simulation) -> None:
         super().attach(sim)
         self._body = body = sim.model.body(STAB)
-        self.tip = _pose_of(sim, body.id)
+        self.tip = body_pose(sim, body.id)
         self._positions = sim.batch.expand("body_pos")[:, body.id]
         self._quaternions = sim.batch.expand("body_quat")[:, body.id]
 
@@ -64,29 +64,20 @@ class HeldStab(Part):
         return Look(STAB, surface, label=2)
 
 
-class Receptacle(Part):
-    """It stays where it is placed, whatever pushes it. List it after the `HeldStab`.
+class Receptacle(FixedBody):
+    """Its pose is its mouth's, with x into the bore. List it after the `HeldStab`."""
 
-    Attributes:
-        mouth: Its pose in the world, with x into the bore.
-    """
+    def __init__(self) -> None:
+        super().__init__(RECEPTACLE)
 
     def build(self, spec: mujoco.MjSpec) -> None:
-        # Until it is placed, it waits out of the arm's way.
-        body = spec.worldbody.add_body(name=RECEPTACLE, mocap=True, pos=[0, 0, -1])
-        receptacle.add_receptacle_contacts(spec, body)
+        super().build(spec)
+        receptacle.add_receptacle_contacts(spec, spec.body(RECEPTACLE))
         whole = mujoco.mjtObj.mjOBJ_XBODY
         self._counters = [
             add_contact_counter(spec, (whole, RECEPTACLE), (whole, name))
             for name in (bravo.BASE, STAB)
         ]
-
-    def attach(self, sim: Simulation) -> None:
-        super().attach(sim)
-        body = sim.model.body(RECEPTACLE)
-        self.mouth = _pose_of(sim, body.id)
-        self._positions = sim.batch.bind("mocap_pos")[:, body.mocapid[0]]
-        self._quaternions = sim.batch.bind("mocap_quat")[:, body.mocapid[0]]
 
     @property
     def is_hit_by_arm(self) -> np.ndarray:
@@ -94,12 +85,5 @@ class Receptacle(Part):
         with_all, with_stab = self.sim.sensordata[:, self.sim.model.sensor_adr[self._counters]].T
         return with_all > with_stab
 
-    def place(self, worlds: np.ndarray, positions: np.ndarray, quaternions: np.ndarray) -> None:
-        self._positions[worlds], self._quaternions[worlds] = positions, quaternions
-
     def looks(self, world: int) -> list[Look]:
         return [Look(RECEPTACLE, receptacle.receptacle_surface(), label=1)]
-
-
-def _pose_of(sim: Simulation, body: int) -> Pose:
-    return Pose(sim.xpos[:, body], sim.batch.bind("xmat")[:, body].reshape(-1, 3, 3))

@@ -18,6 +18,8 @@ from uwsim.site import Site
 from uwsim.vehicles.model import BODY, VehicleModel
 from uwsim.water import GRAVITY
 
+_HIGHEST = 4.0  # Of its room in deep water, so that the floor stays in sight, m.
+
 
 class Hull(Base):
     """With `has_autopilot` it takes sticks, and otherwise a command for each thruster.
@@ -82,7 +84,7 @@ class Hull(Base):
         """(2, 3) the corners of where it is this far from walls, floor and surface, m."""
         site, (bottom, top) = self.site, self.model.bounds[:, 2]
         level = site.make_place().bounds + self.radius * np.array([[1], [-1]])
-        corners = np.c_[level, (-bottom, site.surface_height - top)]
+        corners = np.c_[level, (-bottom, min(site.surface_height, _HIGHEST) - top)]
         corners += margin * np.array([[1], [-1]])
         lacking = ((least_length, 0.1, 0.05) - np.diff(corners, axis=0)[0]).clip(0)
         if lacking.any():

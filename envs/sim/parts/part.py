@@ -8,17 +8,19 @@ import mujoco
 import numpy as np
 
 from uwsim.cameras.mount import CameraMount
+from uwsim.control.kinematics import Pose
 from uwsim.envs.interface import Command
 from uwsim.envs.observations import MASK_ROBOT
 from uwsim.envs.sim.conditions import Conditions
 from uwsim.physics.simulation import Simulation
+from uwsim.render.model.bodies import body_surface
 from uwsim.scene.surface import Surface
 
 MARKER = -2  # The label of what is drawn for people, and hidden from the policy's cameras.
 
 
 class Look(NamedTuple):
-    body: str  # That it moves with.
+    body: str | int  # That it moves with.
     surface: Surface
     label: int = MASK_ROBOT
 
@@ -29,10 +31,12 @@ class Part:
     Attributes:
         OPTIONS: The reset options that it heeds.
         mounts: Its cameras by name, posed in the frame of its first look.
+        geoms: The ids of those that it added.
     """
 
     OPTIONS: ClassVar[tuple[str, ...]] = ()
     mounts: Mapping[str, CameraMount] = {}
+    geoms: Sequence[int] = ()
 
     def build(self, spec: mujoco.MjSpec) -> None:
         """Add itself to the model, after the parts listed before it."""
@@ -55,13 +59,24 @@ class Part:
         return {}
 
     def looks(self, world: int) -> list[Look]:
-        """What is drawn in that world's episode: always as many, on the same bodies."""
-        return []
+        """What is drawn in that world's episode: always as many, on the same bodies.
+
+        By default, the geoms that it added, as surroundings.
+        """
+        return self._geom_looks
 
     def poses(self) -> np.ndarray:
         """(N, looks, 7) positions and quaternions."""
         bodies = self._drawn_bodies
         return np.concatenate([self.sim.xpos[:, bodies], self.sim.xquat[:, bodies]], axis=2)
+
+    @functools.cached_property
+    def _geom_looks(self) -> list[Look]:
+        model, geoms = self.sim.model, np.array(self.geoms, int)
+        return [
+            Look(body, body_surface(model, geoms[model.geom_bodyid[geoms] == body]), label=0)
+            for body in np.unique(model.geom_bodyid[geoms]).tolist()
+        ]
 
     @functools.cached_property
     def _drawn_bodies(self) -> np.ndarray:
@@ -90,6 +105,11 @@ class Base(Part):
     def latencies(self, conditions: Conditions) -> tuple[float, float]:
         """Of the link: for commands, and for pictures and readings, s."""
         raise NotImplementedError
+
+
+def body_pose(sim: Simulation, body: int) -> Pose:
+    """Live views."""
+    return Pose(sim.xpos[:, body], sim.batch.bind("xmat")[:, body].reshape(-1, 3, 3))
 
 
 def joint_columns(sim: Simulation, first: str, last: str) -> tuple[np.ndarray, np.ndarray]:

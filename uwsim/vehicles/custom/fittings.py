@@ -21,6 +21,7 @@ _MOTOR_KEYS = ("voltage", "curve", "time_constant", "diameter")
 _AHEAD, _DOWN = np.array([1.0, 0, 0]), np.array([0, 0, -1.0])
 _CLEARANCE = 0.01  # Of default cameras and lamps from the hull's box, m.
 _TOP_TILT = math.radians(35)
+_WORKSPACE = np.array([0.45, 0, 1.0])  # Just beyond a carried arm's tool, in its base frame, m.
 
 
 def read_thrusters(file: Section, hull: Hull, frame: Coordinates) -> tuple[Thruster, ...]:
@@ -65,22 +66,37 @@ def _motor(entry: Section) -> dict[str, Any]:
     return motor
 
 
-def read_cameras(file: Section, frame: Coordinates) -> dict[str, CameraMount]:
-    """By default one looks ahead from the middle of the nose, and one down from over it."""
+def read_cameras(file: Section, frame: Coordinates, arm: Mount | None) -> dict[str, CameraMount]:
+    """By default one looks ahead from the middle of the nose, and one down from over it.
+
+    With an arm, the first is at the nose's lower left corner, and both look at its workspace.
+    """
     nose, middle = frame.box[1] + _CLEARANCE, frame.box.mean(axis=0)
     lens, fisheye = (Lens.from_fov(640, 480, math.radians(x), x > 100) for x in (90, 120))
     defaults = {
-        "front": (np.array([nose[0], middle[1], middle[2]]), 0.0, lens),
-        "top": (np.array([nose[0], middle[1], nose[2]]), _TOP_TILT, fisheye),
+        "front": (np.array([nose[0], middle[1], middle[2]]), 0.0, 0.0, lens),
+        "top": (np.array([nose[0], middle[1], nose[2]]), _TOP_TILT, 0.0, fisheye),
     }
+    if arm:
+        corner = np.array([nose[0], nose[1], frame.box[0, 2]])
+        for name, spot in {"front": corner, "top": defaults["top"][0]}.items():
+            x, y, z = arm.to_body(_WORKSPACE) - spot
+            tilt, heading = math.atan2(-z, math.hypot(x, y)), math.atan2(y, x)
+            defaults[name] = spot, tilt, heading, defaults[name][-1]
     given, cameras = file.section("cameras", list(defaults)), {}
-    for name, (position, tilt, default_lens) in defaults.items():
-        entry = given.section(name, (*field_names(CameraMount), "tilt_deg"))
+    for name, (position, tilt, heading, default_lens) in defaults.items():
+        entry = given.section(
+            name, (*field_names(CameraMount), "tilt_deg", "heading_deg", "roll_deg")
+        )
         entry.section("sensor", field_names(Sensor))
         entry.section("lens", field_names(Lens))
         changes = entry.fields | {"position": frame.position(entry, "position", position)}
         with blaming(entry.path):
-            cameras[name] = updated(CameraMount((0, 0, 0), tilt, default_lens), changes, "camera")
+            is_moved = arm is not None and "position" in entry  # Then it looks ahead, unless told.
+            default = CameraMount(
+                (0, 0, 0), tilt, default_lens, heading=0.0 if is_moved else heading
+            )
+            cameras[name] = updated(default, changes, "camera")
     return cameras
 
 

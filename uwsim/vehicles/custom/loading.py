@@ -62,6 +62,7 @@ def _vehicle(file: Section, path: Path) -> VehicleModel:
     mass = figures.read_mass(file, hull, frame, autopilot.density)
     lamp_positions, lamp_directions = fittings.read_lamps(file, frame)
     stern = np.r_[frame.box[0, 0], frame.box[:, 1].mean(), 0]
+    arm = fittings.read_arm(file, frame)
     vehicle = VehicleModel(
         name=str(file.fields.get("name", path.stem)),
         mass=mass,
@@ -73,13 +74,13 @@ def _vehicle(file: Section, path: Path) -> VehicleModel:
         bounds=frame.box,
         look=_Look(placed(hull.surface, frame.origin, frame.hull_to_body)),
         autopilot=autopilot,
-        cameras=fittings.read_cameras(file, frame),
+        cameras=fittings.read_cameras(file, frame, arm),
         lamp_positions=lamp_positions,
         lamp_directions=lamp_directions,
         lamp_beam_angle=fittings.read_beam_angle(file),
         tether_point=frame.position(file, "tether_point", stern),
         claw=fittings.read_claw(file, frame, autopilot.pitch),
-        arm=fittings.read_arm(file, frame),
+        arm=arm,
     )
     flight.check_trim(vehicle)
 

@@ -1,6 +1,6 @@
 """A vehicle's hull from an MJCF file."""
 
-import dataclasses
+import re
 from pathlib import Path
 
 import mujoco
@@ -8,17 +8,13 @@ import numpy as np
 
 from uwsim.errors import InputError
 from uwsim.physics.geoms import solid_geoms
-from uwsim.render.model.materials import GeomSurfaces
+from uwsim.render.model.bodies import body_surface
 from uwsim.render.model.shapes import geom_shape
-from uwsim.scene.cad.formats.part import Part
-from uwsim.scene.cad.merge import merge_parts
-from uwsim.scene.normals import surface_from_triangles
 from uwsim.scene.shapes import placed
-from uwsim.scene.surface import Surface
 from uwsim.vehicles.custom.hull import Hull, Primitive
 
 _GEOM = mujoco.mjtGeom
-_LAST_VISIBLE_GROUP = 2
+_SECOND_GROUP = re.compile(rb"(?ms)\A(?>.*?^f\s)(?>.*?^[og]\s).*?^f\s")
 
 
 def hull_from_mjcf(path: Path) -> Hull:
@@ -45,7 +41,7 @@ def hull_from_mjcf(path: Path) -> Hull:
     if mass == 0:
         raise InputError(f"{path} has no mass in its body; give it an <inertial> or dense geoms")
     return Hull(
-        surface=_surface(model, data, geoms),
+        surface=body_surface(model, geoms),
         mass=mass,
         center_of_mass=data.xipos[1].copy(),
         gyration=axes * model.body_inertia[1] @ axes.T / mass,
@@ -76,6 +72,7 @@ def _compile(path: Path) -> mujoco.MjModel:
         for joint in root.joints or [root.add_freejoint()]:
             joint.align = False
         model = spec.compile()
+        _check_whole(spec, path)
     except InputError:
         raise
     except ValueError as error:
@@ -101,22 +98,12 @@ def _rigid_root(spec: mujoco.MjSpec, path: Path) -> mujoco.MjsBody:
     return roots[0]
 
 
-def _surface(model: mujoco.MjModel, data: mujoco.MjData, geoms: np.ndarray) -> Surface:
-    """The geoms that MuJoCo would show, or all if it would show none."""
-    rgba = model.geom_rgba.copy()
-    inherits = (model.geom_matid >= 0) & (rgba == mujoco.MjSpec().default.geom.rgba).all(axis=1)
-    rgba[inherits] = model.mat_rgba[model.geom_matid[inherits]]
-    shown = (rgba[geoms, 3] > 0) & (model.geom_group[geoms] <= _LAST_VISIBLE_GROUP)
-    geoms = geoms[shown] if shown.any() else geoms
-    parts = []
-    for geom, shape in zip(geoms, GeomSurfaces(model).of(geoms), strict=True):
-        vertices = placed(shape, data.geom_xpos[geom], data.geom_xmat[geom].reshape(3, 3)).vertices
-        parts.append(Part(vertices, shape.faces, rgba[geom, :3], _flipped(shape.uv), shape.texture))
-    whole = merge_parts(parts)
-    surface = surface_from_triangles(whole.vertices, whole.faces, colors=whole.colors, uv=whole.uv)
-    return dataclasses.replace(surface, uv=_flipped(surface.uv), texture=whole.texture)
-
-
-def _flipped(uv: np.ndarray | None) -> np.ndarray | None:
-    """A `Surface` counts from a texture's top, and a `Part` from its bottom."""
-    return None if uv is None else uv * (1, -1) + (0, 1)
+def _check_whole(spec: mujoco.MjSpec, path: Path) -> None:
+    """Of an OBJ file, MuJoCo reads the first object or group alone, without a word."""
+    for mesh in spec.meshes:
+        file = path.parent / spec.compiler.meshdir / mesh.file
+        if file.suffix.lower() == ".obj" and _SECOND_GROUP.search(file.read_bytes()):
+            raise InputError(
+                f"{file} has several objects or groups, and MuJoCo reads only the first; "
+                "export it as one, or as STL, or give it as the vehicle's mesh"
+            )
