@@ -73,8 +73,9 @@ class HotstabReferee(SimulatedReferee):
 
     def progress(self) -> dict[str, np.ndarray]:
         fit = self.fit()
+        to_mouth = np.linalg.norm(fit.tip - fit.depth[:, None] * (1, 0, 0), axis=1)
         return {
-            "approach": -np.linalg.norm(fit.tip - fit.depth[:, None] * (1, 0, 0), axis=1),
+            "approach": -np.log(to_mouth + 0.02),  # Steep at the mouth, or learners wait outside.
             "alignment": -np.log(fit.offset + SEAT_TOLERANCE),
             "insertion": fit.depth / PROBE_LENGTH,
             "hold": self._held_for / HOLD_STEPS,
@@ -138,12 +139,12 @@ class BravoHotstab(BravoTask):
     }
     SIGNALS = ("joint_positions", "joint_velocities", "wrist_force", "wrist_torque")
     REWARD_WEIGHTS = {
-        "approach": 5.0,  # Per metre that the tip nears the mouth.
-        "alignment": 1.0,  # Each time that the probe's offset falls by a factor of e.
+        "approach": 1.0,  # Each time that the tip's distance from the mouth falls by a factor of e.
+        "alignment": 1.0,  # Likewise for the probe's offset from the bore's axis.
         "insertion": 4.0,  # Spread over the bore's length.
         "hold": 1.0,  # Spread over the second, and taken back on leaving the seat.
         "force": -0.2,  # Each step, times the square of the wrist force's share of the limit.
         "effort": -0.01,
         "success": 5.0,
-        "failure": -2.0,  # Too great a force, or the arm hitting anything.
+        "failure": -1.0,  # Too great a force, or the arm hitting anything.
     }
