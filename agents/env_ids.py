@@ -15,14 +15,16 @@ def full_env_id(name: str) -> str:
             importlib.import_module(module)
         except (ModuleNotFoundError, TypeError) as error:
             raise InputError(f"cannot import {module!r}: {error}") from None
-    if name in gym.registry:
-        return name
-    if f"uwsim/{name}" in gym.registry:
-        return f"uwsim/{name}"
-    newest = {
-        spec.name: spec.id
+    tasks = [
+        spec
         for spec in sorted(gym.registry.values(), key=lambda spec: spec.version or 0)
         if spec.vector_entry_point and not str(spec.vector_entry_point).startswith("gymnasium.")
-    }
+    ]
+    for spec in tasks:
+        if spec.id in (name, f"uwsim/{name}"):
+            return spec.id
+    if name in gym.registry:
+        raise InputError(f"{name} is not a uwsim task; those come from uwsim.register_task")
+    newest = {spec.name: spec.id for spec in tasks}
     check_choice("env", name, newest)
     return newest[name]

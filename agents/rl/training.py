@@ -11,12 +11,13 @@ import gymnasium as gym
 import torch
 from rich.console import Console
 
+from uwsim.agents.env_ids import full_env_id
 from uwsim.agents.rl import run_folder
 from uwsim.agents.rl.learner import Learner
 from uwsim.agents.rl.recipes import recipe_for
 from uwsim.agents.rl.run import Budget, Clock, Run
 from uwsim.agents.rl.spaces import interface_of, picture_keys
-from uwsim.agents.rl.vec_env import make_vec_env, task_id
+from uwsim.agents.rl.vec_env import make_vec_env
 from uwsim.errors import InputError, check_whole
 from uwsim.parallel import thread_budget
 
@@ -48,7 +49,7 @@ def train(
     Returns:
         The steps and times used, why it stopped, and the evaluation of the policy that was kept.
     """
-    env_id, folder = task_id(env_id), Path(out).expanduser()
+    env_id, folder = full_env_id(env_id), Path(out).expanduser()
     env_args = {"obs_mode": "state", **(env_args or {})}
     recipe = recipe_for(env_id, algorithm, env_args["obs_mode"], hyper or {})
     budget = Budget.of(

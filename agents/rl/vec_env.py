@@ -15,14 +15,7 @@ from uwsim.errors import InputError
 
 def make_vec_env(env_id: str, num_envs: int, **env_args: Any) -> "BatchVecEnv":
     """Like SB3's function of this name, but the worlds are one batch in this process."""
-    return BatchVecEnv(gym.make_vec(task_id(env_id), num_envs, **env_args))
-
-
-def task_id(name: str) -> str:
-    env_id = full_env_id(name)
-    if gym.spec(env_id).vector_entry_point is None:
-        raise InputError(f"{env_id} is not a uwsim task, as it has no vector_entry_point")
-    return env_id
+    return BatchVecEnv(gym.make_vec(full_env_id(env_id), num_envs, **env_args))
 
 
 class BatchVecEnv(VecEnv):

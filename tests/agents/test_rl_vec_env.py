@@ -89,7 +89,7 @@ def test_attributes_are_the_batchs():
     [
         ("ROVGrap", "did you mean 'ROVGrasp'"),
         ("Pendulum-v1", "not a uwsim task"),
-        ("CartPole-v1", "expected a uwsim task"),
+        ("CartPole-v1", "not a uwsim task"),
         ("no_such_module:Task-v0", "cannot import"),
     ],
 )
