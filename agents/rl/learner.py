@@ -15,6 +15,7 @@ from uwsim.agents.rl.checkpoint import CLIP, TrainedPolicy, network_arguments, s
 from uwsim.agents.rl.recipes import PpoRecipe, Recipe
 from uwsim.agents.rl.spaces import picture_keys, vector_keys
 from uwsim.agents.rl.vec_env import BatchVecEnv
+from uwsim.envs.interface import CONTROL_RATE
 from uwsim.errors import InputError
 from uwsim.settings import field_names
 
@@ -110,7 +111,7 @@ class Learner:
 def _wrapped(batch: BatchVecEnv, recipe: Recipe) -> VecNormalize:
     env: VecEnv = HoldActions(batch, recipe.action_hold)
     if recipe.aids in AIDS:
-        env = Aided(env, AIDS[recipe.aids], recipe.action_hold / batch.metadata["render_fps"])
+        env = Aided(env, AIDS[recipe.aids], recipe.action_hold / CONTROL_RATE)
     if picture_keys(env.observation_space):
         env = VecTransposeImage(env)  # SB3 would add it last, where SAC's buffer bypasses it.
     space = env.observation_space

@@ -80,7 +80,8 @@ class Run:
             SummaryWriter(self._folder / "tensorboard", purge_step=learner.steps + 1) as self._log,
             Progress(console=console, transient=True, disable=not console.is_terminal) as progress,
         ):
-            bar = progress.add_task("Training", total=1, completed=self._spent(budget))
+            bar = progress.add_task("Training", total=1)
+            progress.update(bar, completed=self._spent(budget))
             self._began = self._spent(budget), time.monotonic()
             try:
                 while not (reason := self._reason_to_stop(budget)):
