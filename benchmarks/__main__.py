@@ -22,7 +22,7 @@ SUITES = {
     "collection": "learning.collection_speed",
     "learning": "learning.learning_curves",
 }
-BY_DEFAULT = tuple(suite for suite in SUITES if suite != "learning")  # It takes half an hour.
+BY_DEFAULT = tuple(suite for suite in SUITES if suite != "learning")  # It trains nine policies.
 
 
 def main(suites: tuple[str, ...] = BY_DEFAULT, /) -> None:

@@ -79,11 +79,11 @@ def _plot(curves: dict[tuple[str, int], Curve], path: Path) -> None:
 def collection_speed(seconds: float = 1.0) -> list[dict[str, Any]]:
     """Steps per second of PPO's `collect_rollouts` on ROVHover from state, resets included.
 
-    SubprocVecEnv has a process for each env, of some 400 MB, so it stops at 32.
+    SubprocVecEnv has a process for each env, of some 400 MB, so it stops at 16.
     """
     torch.set_num_threads(1)  # Idle torch threads would take cores from either side's physics.
     rows = [
-        _collection_speed(count, seconds) for count in sorted({min(thread_budget(), 32), 8, 32})
+        _collection_speed(count, seconds) for count in sorted({min(thread_budget(), 16), 8, 16})
     ]
     best = max(row["SubprocVecEnv"] for row in rows)
     for count in 128, 1024:
