@@ -78,7 +78,6 @@ class HotstabReferee(SimulatedReferee):
             "approach": -np.log(to_mouth + 0.02),  # Steep at the mouth, or learners wait outside.
             "alignment": -np.log(fit.offset + SEAT_TOLERANCE),
             "insertion": fit.depth / PROBE_LENGTH,
-            "seating": -np.log(np.abs(PROBE_LENGTH - fit.depth) + SEAT_TOLERANCE),
             "hold": self._held_for / HOLD_STEPS,
         }
 
@@ -142,7 +141,6 @@ class BravoHotstab(BravoTask):
     REWARD_WEIGHTS = {
         "approach": 1.0,  # Each time that the tip's distance from the mouth falls by a factor of e.
         "alignment": 1.0,  # Likewise for the probe's offset from the bore's axis.
-        "seating": 1.0,  # Likewise for the depth still to go.
         "insertion": 4.0,  # Spread over the bore's length.
         "hold": 1.0,  # Spread over the second, and taken back on leaving the seat.
         "force": -0.2,  # Each step, times the square of the wrist force's share of the limit.
