@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from uwsim.scene.objects import OBJECT_NAMES, make_object
+from uwsim.scene.objects import VARIED_OBJECT_NAMES, make_object
 from uwsim.scene.place import Place
 from uwsim.scene.shapes import rotation
 from uwsim.scene.surface import Surface
@@ -66,7 +66,7 @@ def scene_model(place: Place, seed: int = 0) -> mujoco.MjModel:
     rov.pos = (-0.6, 0, 0.35)
     mujoco.mju_mat2Quat(rov.quat, rotation("y", fifish.FLIGHT_PITCH).ravel())
     surfaces = {}
-    for index, kind in enumerate((OBJECT_NAMES * 2)[:9]):
+    for index, kind in enumerate((VARIED_OBJECT_NAMES * 2)[:9]):
         mesh, name = make_object(kind, seed + index), f"object{index}"
         x, y = random.uniform(-0.08, 0.08, 2) + np.array(
             [0.2 + 0.35 * (index // 3), 0.3 * (index % 3 - 1)]

@@ -14,7 +14,7 @@ from uwsim.cameras.sensor import ACTION_CAMERA
 from uwsim.render.batch import BatchRenderer
 from uwsim.render.library import Library
 from uwsim.render.scenes import Scenes
-from uwsim.scene.objects import OBJECT_NAMES, make_object
+from uwsim.scene.objects import VARIED_OBJECT_NAMES, make_object
 from uwsim.scene.seabed import make_seabed
 from uwsim.scene.shapes import rotation
 from uwsim.water import JERLOV_TYPES
@@ -23,7 +23,7 @@ WIDTH, HEIGHT, CAMERA = 400, 300, np.array([0.5, 0.2, 0.32])
 
 
 def main(path: str) -> None:
-    seabed, objects = make_seabed(), [make_object(name) for name in OBJECT_NAMES]
+    seabed, objects = make_seabed(), [make_object(name) for name in VARIED_OBJECT_NAMES]
     surfaces = [*seabed.surfaces, *(mesh.surface for mesh in objects)]
     names = [*JERLOV_TYPES, "1C at night, with a lamp", "air"]
     library, scenes = Library(), Scenes(len(names), len(surfaces), lamps=1)

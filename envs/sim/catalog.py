@@ -55,7 +55,7 @@ class Catalog:
 @functools.lru_cache(maxsize=64)
 def _variants(entry: str | Mesh, water_density: float) -> tuple[Mesh, ...]:
     if isinstance(entry, str):
-        return tuple(make_object(entry, variant) for variant in range(VARIANTS))
+        return tuple(dict.fromkeys(make_object(entry, variant) for variant in range(VARIANTS)))
     displaced = water_density * entry.volume
     if entry.mass <= 1.001 * displaced:
         raise InputError(
