@@ -106,6 +106,18 @@ TUNED: dict[str, dict[str, Any]] = {
     },
     "uwsim/ROVTrack-v0": {"ppo": {"steps": 500_000, "evaluate_every": 50_000}},
     "uwsim/BravoReach-v0": {"ppo": {"steps": 1_000_000}},
+    "uwsim/BravoGrasp-v0": {"ppo": {"steps": 1_000_000}},
+    # With more noise, the probe strikes the port, and the policy learns to wait outside it.
+    "uwsim/BravoHotstab-v0": {
+        "action_hold": 1,
+        "gamma": 0.97,
+        "ppo": {"steps": 1_000_000, "learning_rate": 3e-4, "log_std_init": -2.5},
+    },
+    "uwsim/UVMSGrasp-v0": {
+        "action_hold": 3,
+        "episode_steps": 200,
+        "ppo": {"steps": 1_500_000, "evaluate_every": 200_000},
+    },
 }
 # Not tuned: they keep memory to about 2 GB with three 112-pixel cameras.
 _FOR_PICTURES: dict[str, Any] = {
