@@ -31,6 +31,7 @@ class TaskEnv(gym.Env[Any, np.ndarray]):
     def __init__(self, task: Task, render_mode: str | None = None) -> None:
         self.task, self.render_mode = task, check_render_mode(render_mode)
         self.action_space, self.observation_space = task.action_space, task.observation_space
+        self.metadata = self.metadata | _action_metadata(task)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -69,7 +70,7 @@ class TaskVectorEnv(gym.vector.VectorEnv[Any, np.ndarray, np.ndarray]):
         self, task: Task, max_episode_steps: int | None = None, render_mode: str | None = None
     ) -> None:
         self.task, self.render_mode = task, check_render_mode(render_mode)
-        self.num_envs = task.num_worlds
+        self.num_envs, self.metadata = task.num_worlds, self.metadata | _action_metadata(task)
         self.single_action_space = task.action_space
         self.single_observation_space = task.observation_space
         self.action_space = batch_space(task.action_space, self.num_envs)
@@ -127,6 +128,13 @@ class TaskVectorEnv(gym.vector.VectorEnv[Any, np.ndarray, np.ndarray]):
     def _restart(self, worlds: np.ndarray, options: dict[str, Any] | None) -> None:
         self.task.reset(worlds, [self._randoms[world] for world in worlds], options)
         self._is_done[worlds] = False
+
+
+def _action_metadata(task: Task) -> dict[str, Any]:
+    """What its actions mean, in a place that wrappers and worker processes pass on."""
+    # Sticks mean the same on any vehicle, but thrusters do not.
+    vehicle = task.site.vehicle.name if "thruster_0" in task.action_names else None
+    return {"action_names": task.action_names, "thrusters_of": vehicle}
 
 
 def _checked_seed(seed: Any) -> int | None:

@@ -86,7 +86,9 @@ class Learner:
             "running": {key: rms for key, rms in vars(self._env).items() if key.endswith("_rms")},
         }
         if isinstance(self.model, SAC):
-            state |= {"replay": self.model.replay_buffer, "entropy": self.model.log_ent_coef}
+            state["entropy"] = self.model.log_ent_coef
+            if not picture_keys(self._batch.observation_space):  # They would take gigabytes.
+                state["replay"] = self.model.replay_buffer
         return state
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -94,9 +96,12 @@ class Learner:
         model.num_timesteps = state["decisions"]
         model.set_parameters(state["parameters"])
         vars(self._env).update(state["running"])
-        if "replay" in state:
-            model.replay_buffer, state["replay"].device = state["replay"], model.device
-            model.log_ent_coef.data.copy_(state["entropy"])
+        if isinstance(model, SAC):
+            model.log_ent_coef.data.copy_(state["entropy"])  # type: ignore[union-attr]
+            if "replay" in state:
+                model.replay_buffer, state["replay"].device = state["replay"], model.device
+            else:  # It fills its buffer again before it learns.
+                model.learning_starts += model.num_timesteps
 
     def _start(self) -> None:
         # SB3 gives world i the seed s + i, so runs with seeds 0 and 1 would share their episodes,

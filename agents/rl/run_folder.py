@@ -44,6 +44,13 @@ def env_args_of(folder: Path, changes: Mapping[str, Any]) -> dict[str, Any]:
     return arguments
 
 
+def recipe_of(folder: Path, env_id: str, algorithm: str, obs_mode: str) -> dict[str, Any]:
+    """That of the run in this folder, if there is one of this kind."""
+    card = read_json(folder / CARD) if (folder / CARD).exists() else {}
+    kind = card.get("env"), card.get("algorithm"), card.get("env_args", {}).get("obs_mode")
+    return card.get("recipe", {}) if kind == (env_id, algorithm, obs_mode) else {}
+
+
 @contextlib.contextmanager
 def claimed(folder: Path, card: dict[str, Any]) -> Iterator[None]:
     """Hold a folder that is new, empty, or of a run with this same card."""

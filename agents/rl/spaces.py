@@ -3,6 +3,7 @@
 from typing import Any
 
 import gymnasium as gym
+from stable_baselines3.common.vec_env import VecEnv
 
 _SMALLEST_PICTURE = 8
 
@@ -30,18 +31,15 @@ def single_spaces(env: Any) -> tuple[Any, Any]:
 def interface_of(env: Any) -> dict[str, Any]:
     """All that must agree between the env that a policy learnt in and one that it acts in."""
     observations, actions = single_spaces(env)
-    core = env.unwrapped
-    task = getattr(getattr(core, "env", core), "task", None)  # A BatchVecEnv holds it one deeper.
+    metadata = env.get_attr("metadata", 0)[0] if isinstance(env, VecEnv) else env.metadata
     parts = observations.spaces if isinstance(observations, gym.spaces.Dict) else {}
-    names = list(getattr(task, "action_names", ()))
     return {
         "observation": list(parts) or _described(observations),
         **{f"observation {key}": _described(part) for key, part in parts.items()},
-        "action names": names,
-        # Sticks mean the same on any vehicle, but thrusters do not.
-        "vehicle": task.site.vehicle.name if task and "thruster_0" in names else None,
+        "action names": list(metadata.get("action_names", ())),
+        "vehicle": metadata.get("thrusters_of"),
         "action": f"{_described(actions)} from {actions.low.min():g} to {actions.high.max():g}",
-        "control rate": env.metadata.get("render_fps"),
+        "control rate": metadata.get("render_fps"),
     }
 
 

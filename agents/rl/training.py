@@ -51,7 +51,9 @@ def train(
     """
     env_id, folder = full_env_id(env_id), Path(out).expanduser()
     env_args = {"obs_mode": "state", **(env_args or {})}
-    recipe = recipe_for(env_id, algorithm, env_args["obs_mode"], hyper or {})
+    # A run keeps the recipe that it began with, even if a later uwsim has other defaults.
+    begun = run_folder.recipe_of(folder, env_id, algorithm, env_args["obs_mode"])
+    recipe = recipe_for(env_id, algorithm, env_args["obs_mode"], {**begun, **(hyper or {})})
     budget = Budget.of(
         recipe.steps if steps is None and minutes is None else steps, minutes, stop_at
     )

@@ -72,7 +72,7 @@ class SimulatedReferee(abc.ABC):
 
     def __setattr__(self, name: str, value: Any) -> None:
         """Assigning to a `memory` writes into it, or resets would no longer reach it."""
-        current = vars(self).get(name)
+        current: Any = vars(self).get(name)
         if any(current is each for each in vars(self).get("_memories", ())):
             np.copyto(current, value)
         else:

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import torch
 from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from uwsim import InputError
@@ -209,3 +210,35 @@ def test_grasp_shaping_favours_the_expert_and_its_features_are_scaled():
         assert np.abs(grasp_aids.features(state)).max() < 6
     # For nearness, for holding, and for 0.3 m of retreat.
     assert (total > 3 + 2 + 1.5).all()
+
+
+def test_a_run_keeps_its_recipe_when_the_defaults_change(toy, tmp_path, monkeypatch):
+    run(toy, tmp_path)
+    monkeypatch.setitem(TUNED, toy, {"gamma": 0.5})
+    assert run(toy, tmp_path, steps=1024)["steps"] == 1024
+    with pytest.raises(InputError, match=r"gamma is 0\.96, not 0\.5"):
+        run(toy, tmp_path, hyper={"gamma": 0.5})
+
+
+def test_sac_resumes_without_storing_its_pictures(tmp_path):
+    arguments = {"obs_mode": "rgb", "image_size": 16, "max_episode_steps": 5}
+    hyper = {"num_envs": 2, "evaluation_episodes": 2, "batch_size": 8, "learning_starts": 24}
+    for steps in 32, 64:
+        result = train(
+            "ROVHover", tmp_path, algorithm="sac", steps=steps, env_args=arguments, hyper=hyper
+        )
+        assert result["steps"] == steps
+        assert "replay" not in load_state(tmp_path)["learner"]
+
+
+def test_every_kind_of_vector_env_tells_what_its_actions_mean():
+    env_id, arguments = "uwsim/ROVHover-v0", {"obs_mode": "state", "control": "thrusters"}
+    single = interface_of(gym.make(env_id, **arguments))
+    assert (single["vehicle"], len(single["action names"])) == ("bluerov2_heavy", 8)
+    for envs in (
+        gym.make_vec(env_id, 2, **arguments),
+        gym.make_vec(env_id, 2, "sync", **arguments),
+        VecNormalize(make_vec_env(env_id, 2, **arguments)),
+        DummyVecEnv([lambda: gym.make(env_id, **arguments)]),
+    ):
+        assert interface_of(envs) == single

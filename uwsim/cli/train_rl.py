@@ -58,7 +58,9 @@ class TrainRl:
             hyper=parse_pairs("--hyper", self.hyper),
             device=self.device,
         )
-        return result | {"success": result["best"]["success_rate"] >= (self.stop_at or 0)}
+        if self.stop_at is None:
+            return result
+        return result | {"success": result["best"]["success_rate"] >= self.stop_at}
 
     def summary(self, result: dict[str, Any]) -> str:
         best = result["best"]
