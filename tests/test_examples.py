@@ -1,5 +1,6 @@
 """The examples run as they stand."""
 
+import re
 import runpy
 import sys
 from pathlib import Path
@@ -38,3 +39,8 @@ def test_a_task_of_ones_own_gets_every_obs_mode_and_the_vector_env(run):
 
 def test_a_vehicle_of_ones_own_keeps_station(run):
     assert "success: True" in run("add_vehicle.py")
+
+
+def test_a_policy_is_trained_and_loaded(run):
+    successes, episodes = map(int, re.search(r"(\d+) of (\d+)", run("train_policy.py")).groups())
+    assert successes > episodes / 4  # Chance gets none.

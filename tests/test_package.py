@@ -102,6 +102,7 @@ def test_editing_a_helper_changes_its_kernels_cache_key(installed, tmp_path):
     [
         "README.md",
         "docs/tasks.md",
+        "docs/rl.md",
         "docs/new-tasks.md",
         "docs/bravo.md",
         "docs/bravo-hotstab.md",
