@@ -61,13 +61,11 @@ def _plot(curves: dict[tuple[str, int], Curve], path: Path) -> None:
     panels = figure.subplots(1, len(TARGETS), sharey=True)
     for panel, (task, target) in zip(panels, TARGETS.items(), strict=True):
         for seed in SEEDS:
-            points = [
-                (at["cpu_seconds"] / 60, 100 * at["success_rate"]) for at in curves[task, seed]
-            ]
+            points = [(at["seconds"] / 60, 100 * at["success_rate"]) for at in curves[task, seed]]
             panel.plot(*zip(*points, strict=True), ".-", label=f"seed {seed}")
         panel.axhline(100 * target, color="grey", linestyle=":", label="target")
         steps = curves[task, SEEDS[0]][-1]["steps"]
-        panel.set(title=f"{task}, {steps / 1e6:.1f} million steps", xlabel="CPU minutes")
+        panel.set(title=f"{task}, {steps / 1e6:.1f} million steps", xlabel="Minutes")
         panel.set(xlim=0, ylim=(-3, 103))
         panel.spines[["top", "right"]].set_visible(False)
     panels[0].set_ylabel("Success, %")
