@@ -1,17 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CORE := .venv/.core
 INSTALLED := .venv/.installed
 
 .PHONY: install demo test lint typecheck bench
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml setup.py constraints.txt
+# The demo needs no torch, which can be a download of several gigabytes.
+$(CORE): pyproject.toml setup.py
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -e .
+	touch $@
+
+$(INSTALLED): $(CORE) constraints.txt
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
 	touch $@
 
-demo: install
+demo: $(CORE)
 	$(BIN)/uwsim demo
 
 test: install
