@@ -94,18 +94,19 @@ class BenchGraspReferee(SimulatedReferee):
 
     def state(self) -> np.ndarray:
         """Vectors are in the axes of the arm's base. Of a rotation, the x and y axes are given."""
+        vectors = self.grasp_vectors(self.bench.origin).reshape(self.num_worlds, -1)
+        return np.column_stack([vectors, *self.grasp_state()])
+
+    def grasp_vectors(self, origin: np.ndarray) -> np.ndarray:
+        """(N, 9, 3) in world axes: to three objects, the axes of tool and target, the tool from
+        `origin`, and the target's velocity.
+        """
         objects, (position, rotation) = self.objects, self.arm.tool
         to_objects = np.zeros((self.num_worlds, MAX_IN_SCENE, 3))
         to_objects[:, : len(objects.names)] = self.to_objects()
         axes = np.dstack([rotation[..., :2], rotation_matrices(objects.pose[:, 0, 3:])[..., :2]])
-        columns = [
-            to_objects.reshape(self.num_worlds, -1),
-            axes.swapaxes(1, 2).reshape(self.num_worlds, -1),
-            position - self.bench.origin,
-            objects.velocity[:, 0, :3],
-            *self.grasp_state(),
-        ]
-        return np.column_stack(columns)
+        tool, velocity = (position - origin)[:, None], objects.velocity[:, :1, :3]
+        return np.concatenate([to_objects, axes.swapaxes(1, 2), tool, velocity], axis=1)
 
     def grasp_state(self) -> list[np.ndarray]:
         """The columns that do not depend on the base's axes."""

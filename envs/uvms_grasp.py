@@ -13,13 +13,13 @@ from uwsim.envs.bravo_grasp import BenchGraspReferee, BravoGrasp
 from uwsim.envs.bravo_task import ArmSettings
 from uwsim.envs.controls import Control, Sticks
 from uwsim.envs.rov_task import RovTask
-from uwsim.envs.sim.catalog import MAX_IN_SCENE, Catalog
+from uwsim.envs.sim.catalog import Catalog
 from uwsim.envs.sim.parts.arm import Bravo
 from uwsim.envs.sim.parts.hull import Hull
 from uwsim.envs.sim.parts.part import Part
 from uwsim.envs.sim.referee import Randoms, Score
 from uwsim.errors import InputError
-from uwsim.frames import rotation_matrices, turned
+from uwsim.frames import turned
 from uwsim.site import Site
 from uwsim.vehicles.ballast import trimmed_for_arm
 from uwsim.vehicles.bravo_data import MAX_OPENING
@@ -80,17 +80,8 @@ class UvmsGraspReferee(BenchGraspReferee):
 
     def state(self) -> np.ndarray:
         """Vectors are in the vehicle's axes. Of a rotation, the x and y axes are given."""
-        objects, (position, rotation) = self.objects, self.arm.tool
-        to_objects = np.zeros((self.num_worlds, MAX_IN_SCENE, 3))
-        to_objects[:, : len(objects.names)] = self.to_objects()
-        axes = np.dstack([rotation[..., :2], rotation_matrices(objects.pose[:, 0, 3:])[..., :2]])
-        tool = position - self.rov.pose[:, :3]
-        columns = [
-            self.rov.state(to_objects, axes.swapaxes(1, 2), tool, objects.velocity[:, 0, :3]),
-            self.rov.pose[:, 2],
-            *self.grasp_state(),
-        ]
-        return np.column_stack(columns)
+        vectors = self.grasp_vectors(self.rov.pose[:, :3])
+        return np.column_stack([self.rov.state(vectors), self.rov.pose[:, 2], *self.grasp_state()])
 
     def _check_fits(self) -> None:
         catalog, (_, top) = self.catalog, self.rov.model.bounds[:, 2]
@@ -114,6 +105,8 @@ class UvmsGraspReferee(BenchGraspReferee):
 
 
 class UvmsGrasp(BravoGrasp):
+    """It has BravoGrasp's reward terms. "collision" is with the floor or the vehicle."""
+
     REFEREE = UvmsGraspReferee
     SITE = {
         "vehicle": "carrier",
@@ -125,16 +118,6 @@ class UvmsGrasp(BravoGrasp):
     }
     CAMERAS = ("top", "front")
     SIGNALS = RovTask.SIGNALS + BravoGrasp.SIGNALS
-    REWARD_WEIGHTS = {
-        "approach": 4.0,  # Per metre that the pads near the target.
-        "grip": 1.0,  # On squeezing it, and taken back on losing it.
-        "lift": 20.0,  # Per metre while it is gripped, up to the height required.
-        "hold": 1.0,  # Spread over the second.
-        "collision": -0.1,  # Each step that the arm touches the floor or the vehicle.
-        "effort": -0.005,
-        "success": 10.0,
-        "failure": -5.0,  # Fetching another object, the arm hitting itself, or drifting away.
-    }
 
     @classmethod
     def controls(cls, site: Site, settings: ArmSettings) -> list[Control]:

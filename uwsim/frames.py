@@ -37,6 +37,11 @@ def turned(vectors: np.ndarray, angle: np.ndarray) -> np.ndarray:
     return result
 
 
+def shortened(vectors: np.ndarray, limit: float | np.ndarray) -> np.ndarray:
+    """Vectors (N, 3), each no longer than its limit."""
+    return vectors * (limit / np.maximum(np.linalg.norm(vectors, axis=1), limit))[:, None]
+
+
 def wrapped(angle: np.ndarray) -> np.ndarray:
     """Into -pi to pi."""
     return (angle + np.pi) % (2 * np.pi) - np.pi

@@ -29,6 +29,13 @@ def nearest_turns(angles: np.ndarray, start: np.ndarray) -> np.ndarray:
     return np.where(_ROLLS, start + wrapped(angles - start), angles)
 
 
+def nearest_grasp(angles: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """Likewise, and as half a turn of the wrist gives the same grasp, that within a quarter."""
+    nearest = nearest_turns(angles, start)
+    nearest[..., 5] = start[5] + wrapped(2 * (nearest[..., 5] - start[5])) / 2
+    return nearest
+
+
 def is_inside_limits(angles: np.ndarray) -> np.ndarray:
     """With some room, since a tool motion stops altogether when a joint meets its limit."""
     return (np.minimum(angles - LOWER_LIMITS, UPPER_LIMITS - angles) > _LIMIT_ROOM).all(axis=-1)

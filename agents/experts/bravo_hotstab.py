@@ -8,6 +8,7 @@ from uwsim.agents.experts.expert import Expert
 from uwsim.control.kinematics import joint_velocities
 from uwsim.envs.arm_controls import ARM_CONTROLS
 from uwsim.envs.interface import CONTROL_RATE
+from uwsim.frames import shortened
 from uwsim.scene.objects.hotstab import PROBE_LENGTH
 
 _STANDOFF = 0.02  # Of the tip from the mouth while lining up, m.
@@ -34,7 +35,7 @@ class HotstabExpert(Expert):
         turn = self._gains * np.cross(fit.axis, (1, 0, 0))
         port_axes = referee.receptacle.pose.rotation
         move, turn = (
-            (port_axes * _at_most(wanted, limit)[:, None]).sum(axis=2)
+            (port_axes * shortened(wanted, limit)[:, None]).sum(axis=2)
             for wanted, limit in ((move, _SPEED), (turn, _TURN_RATE))
         )
         # That is the tip's motion, and the arm is told the tool's.
@@ -42,7 +43,3 @@ class HotstabExpert(Expert):
         angles, speed = referee.arm.angles, self.task.site.arm.joint_speed
         velocities = joint_velocities(angles, np.c_[move, turn], 1 / CONTROL_RATE, speed)
         return self._motion.action_for(angles, velocities)
-
-
-def _at_most(vectors: np.ndarray, length: float) -> np.ndarray:
-    return vectors * length / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), length)

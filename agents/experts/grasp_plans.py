@@ -7,7 +7,6 @@ import numpy as np
 from uwsim.agents.experts import arm_paths
 from uwsim.agents.experts.antipodal import Grasps
 from uwsim.control.kinematics import solve_pose
-from uwsim.frames import wrapped
 from uwsim.scene.mesh import Mesh
 from uwsim.vehicles.bravo_data import MAX_OPENING
 
@@ -75,7 +74,5 @@ def _reachable(
     angles = np.array([others[0], grasp, others[1]])
     will_do &= found.all(axis=0) & arm_paths.is_inside_limits(angles).all(axis=0)
     will_do &= np.abs(others - grasp).max(axis=(0, 2)) < 1.2  # Or it passes near a singularity.
-    # Half a turn of the wrist gives the same grasp.
-    nearest = arm_paths.nearest_turns(angles[0], start)
-    nearest[:, 5] = start[5] + wrapped(2 * (nearest[:, 5] - start[5])) / 2
+    nearest = arm_paths.nearest_grasp(angles[0], start)
     return *(angles + nearest - angles[0])[:, will_do], costs[will_do]

@@ -14,11 +14,6 @@ _ATTITUDE_GAIN, _RATE_GAIN = 2.0, 4.0
 _MOST_TRIM = 0.5  # m/s².
 
 
-def toward(offsets: np.ndarray, limit: float | np.ndarray) -> np.ndarray:
-    """Offsets (N, 3), shortened to `limit`. As velocities, they close the gap at a rate of 1/s."""
-    return offsets * (limit / np.maximum(np.linalg.norm(offsets, axis=1), limit))[:, None]
-
-
 class Pilot:
     """It knows the vehicle's nominal mass and drag and the water's flow, and learns the rest."""
 

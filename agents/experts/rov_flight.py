@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from uwsim.agents.experts.expert import Expert
-from uwsim.agents.experts.pilot import Pilot, toward
+from uwsim.agents.experts.pilot import Pilot
 from uwsim.control.path import points_at
+from uwsim.frames import shortened
 from uwsim.scene.shapes import unit
 
 _RETURN_GAIN = 1.5  # 1/s.
@@ -29,7 +30,8 @@ class _FlightExpert(Expert):
 
 class HoverExpert(_FlightExpert):
     def act(self, is_new: np.ndarray) -> np.ndarray:
-        return self._fly(toward(self.referee.station - self._rov.pose[:, :3], _CRUISE), is_new)
+        offset = self.referee.station - self._rov.pose[:, :3]  # As a velocity, it closes at 1/s.
+        return self._fly(shortened(offset, _CRUISE), is_new)
 
 
 class TrackExpert(_FlightExpert):

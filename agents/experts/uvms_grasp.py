@@ -7,11 +7,11 @@ import numpy as np
 from uwsim.agents.experts import arm_paths
 from uwsim.agents.experts.antipodal import Grasps
 from uwsim.agents.experts.jaws import JawsExpert, Stage
-from uwsim.agents.experts.pilot import Pilot, toward
+from uwsim.agents.experts.pilot import Pilot
 from uwsim.control.clearance import clearance
 from uwsim.control.kinematics import solve_pose, tool_pose
 from uwsim.envs.bravo_grasp import LIFT
-from uwsim.frames import rotation_matrices, turned, wrapped
+from uwsim.frames import rotation_matrices, shortened, turned
 from uwsim.scene.shapes import rotation
 from uwsim.vehicles.bravo_data import MAX_OPENING
 
@@ -50,7 +50,7 @@ class UvmsGraspExpert(JawsExpert):
         over = is_early * np.clip((astray - 0.06) / 0.15, 0, 1)
         safe = self.referee.catalog.extents[:, 2].max() + 0.15
         miss[:, 2] += over * np.maximum(safe - goal[:, 2], 0)
-        sticks = self._pilot.fly(toward(miss, _SPEEDS[self.stage]), self._heading)
+        sticks = self._pilot.fly(shortened(miss, _SPEEDS[self.stage]), self._heading)
         return np.column_stack([sticks, self._reach(goal, planned, over)])
 
     def _goal(self) -> np.ndarray:
@@ -70,7 +70,7 @@ class UvmsGraspExpert(JawsExpert):
         rov, arm, mount = self.referee.rov, self.referee.arm, self.referee.mount
         to_body = rotation_matrices(rov.pose[:, 3:]).swapaxes(1, 2)
         wanted = (to_body * (goal - rov.pose[:, :3])[:, None]).sum(axis=2)
-        spot = planned + toward(wanted - planned, _PLAY)
+        spot = planned + shortened(wanted - planned, _PLAY)
         turn = mount.tool_to_body.T @ to_body @ self._rotation
         angles, found = solve_pose(mount.from_body(spot), turn, self._angles)
         is_near = found & (over == 0) & (np.abs(angles - self._angles).max(axis=1) < 0.6)
@@ -89,8 +89,7 @@ class UvmsGraspExpert(JawsExpert):
         spots = mount.from_body(mount.to_body(tool_pose(home).position) + _SHIFTS)
         turns = to_base[:, None] @ grasps.rotations[:, None, None]
         angles, will_do = solve_pose(spots, turns, home)  # (grasps, turns, shifts, ...)
-        angles = arm_paths.nearest_turns(angles, start)
-        angles[..., 5] = start[5] + wrapped(2 * (angles[..., 5] - start[5])) / 2
+        angles = arm_paths.nearest_grasp(angles, start)
         will_do &= arm_paths.is_inside_limits(angles) & (clearance(angles, MAX_OPENING) > 0.02)
         costs = grasps.costs[:, None, None] + 0.15 * np.abs(_TURNS)[:, None]
         costs = costs + 0.3 * np.abs(angles - home)[..., :5].max(axis=-1) + 100 * ~will_do

@@ -12,7 +12,7 @@ from uwsim.errors import check_choice
 from uwsim.render.batch import Frame
 from uwsim.sensors.delay import DelayLine
 from uwsim.sensors.instruments import Instruments
-from uwsim.site import MAX_LATENCY
+from uwsim.sensors.models import MAX_DELAY
 
 PERIOD = 1 / CONTROL_RATE
 _SUBSTEPS = round(PERIOD / TIMESTEP)
@@ -104,7 +104,7 @@ class SimulatedRobot:
         """Nothing is left moving, and all memory goes with the object."""
 
     def _delay_line(self, like: np.ndarray) -> DelayLine:
-        return DelayLine(self._count, like.shape[1], MAX_LATENCY / PERIOD)
+        return DelayLine(self._count, like.shape[1], MAX_DELAY / PERIOD)
 
     def _sense(self) -> dict[str, np.ndarray]:
         return {name: rows for part in self.world.parts for name, rows in part.sense().items()}

@@ -14,7 +14,7 @@ from uwsim.scene.place import Place
 from uwsim.scene.pool import PoolSize, make_pool
 from uwsim.scene.seabed import make_seabed
 from uwsim.scene.wallpapers import Wallpaper, load_wallpaper
-from uwsim.sensors.models import Sensors
+from uwsim.sensors.models import MAX_DELAY, Sensors
 from uwsim.site.randomization import Randomization, Range
 from uwsim.site.tether import SiteTether
 from uwsim.vehicles import claw
@@ -25,14 +25,13 @@ from uwsim.vehicles.registry import load_vehicle
 from uwsim.water import Water
 
 PLACES = ("pool", "seabed")
-MAX_LATENCY = 1.0  # s.
 _MESH_KEYS = ("mesh", "units", "size", "mass", "density", "up", "max_hulls", "name")
 
 ROV_LIMITS: dict[str, Range] = {
     **dict.fromkeys(("lamps", "thrust", "drag", "added_mass"), (0, 10)),
     "buoyancy": (-20, 20),
     "claw_friction": (0.01, claw.FRICTION),
-    **dict.fromkeys(("command_latency", "sensor_latency"), (0, MAX_LATENCY)),
+    **dict.fromkeys(("command_latency", "sensor_latency"), (0, MAX_DELAY)),
 }
 
 

@@ -10,7 +10,8 @@ from uwsim.envs.sim.conditions import Conditions
 from uwsim.envs.sim.parts.part import Base, Look
 from uwsim.errors import InputError
 from uwsim.scene import shapes
-from uwsim.site import MAX_LATENCY, Site
+from uwsim.sensors.models import MAX_DELAY
+from uwsim.site import Site
 from uwsim.vehicles import bravo, parts
 from uwsim.vehicles.bravo_data import MAX_OPENING
 from uwsim.vehicles.model import Mount
@@ -45,8 +46,8 @@ class Bench(Base):
     def latencies(self, conditions: Conditions) -> tuple[float, float]:
         arm, factors = self.settings, conditions.variation
         return (
-            min(arm.command_latency * factors.command_latency, MAX_LATENCY),
-            min(arm.sensor_latency * factors.sensor_latency, MAX_LATENCY),
+            min(arm.command_latency * factors.command_latency, MAX_DELAY),
+            min(arm.sensor_latency * factors.sensor_latency, MAX_DELAY),
         )
 
     def looks(self, world: int) -> list[Look]:
