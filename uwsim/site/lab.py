@@ -15,6 +15,7 @@ from uwsim.scene.pool import PoolSize, make_pool
 from uwsim.scene.seabed import make_seabed
 from uwsim.scene.wallpapers import Wallpaper, load_wallpaper
 from uwsim.sensors.models import MAX_DELAY, Sensors
+from uwsim.site.hardware import Hardware
 from uwsim.site.randomization import Randomization, Range
 from uwsim.site.tether import SiteTether
 from uwsim.vehicles import claw
@@ -101,6 +102,7 @@ class Site:
     sensors: Sensors = dataclasses.field(default_factory=Sensors)
     arm: Arm = dataclasses.field(default_factory=Arm)
     tether: SiteTether | None = None
+    hardware: Hardware = dataclasses.field(default_factory=Hardware)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "vehicle", load_vehicle(self.vehicle))

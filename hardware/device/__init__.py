@@ -1,0 +1,1 @@
+"""What runs beside the robot's SDK. It imports only the standard library and NumPy, on 3.10."""
