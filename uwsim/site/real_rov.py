@@ -26,12 +26,17 @@ class RealRov:
         dead_band: The share of `stick_range` that the vehicle ignores, and commands therefore skip.
         flipped: The commands and readings whose sign is not the one expected.
         compass_offset: What the compass reads when the vehicle faces along the pool's x, rad.
+            Tracking needs it.
         depth_offset: What the depth reads at the surface, m.
         depth_hold_value: The value of the SDK's button that turns depth hold on.
+        depth_key, battery_key: Their names in the SDK's status.
+        inits_camera: Whether the SDK needs `camera_init` before its other camera calls.
         has_imu_stream: Whether the SDK gives its 50 Hz stream, with gyro and accelerometer.
         has_dvl: Whether that stream has a velocity.
         min_depth, max_depth: m. The latter is by default the place's depth.
-        wall_margin: How near the hull may come to the pool's walls, given tracking, m.
+        workspace: The least and greatest x and y of the hull, given tracking, m. By default, the
+            pool.
+        wall_margin: How near the hull may come to its sides, m.
         stops_when_cut: `uwsim check` sets it, on seeing the vehicle stop when its link is cut.
         min_battery: Percent. This and the rest stop unattended runs.
         max_tether_turns: Either way, since the env was made.
@@ -45,13 +50,17 @@ class RealRov:
     output_limit: int = 50
     dead_band: float = 0.0
     flipped: Any = ()
-    compass_offset: float = 0.0
+    compass_offset: float | None = None
     depth_offset: float = 0.0
     depth_hold_value: int = 1
+    depth_key: str = "Depth"
+    battery_key: str = "Battery"
+    inits_camera: bool = False
     has_imu_stream: bool = False
     has_dvl: bool = False
     min_depth: float = 0.1
     max_depth: float | None = None
+    workspace: Any = None
     wall_margin: float = 0.05
     stops_when_cut: bool = False
     min_battery: float = 20.0
@@ -59,9 +68,9 @@ class RealRov:
     stuck_after: float = 10.0
 
     def __post_init__(self) -> None:
-        check_text(self, "sdk_python", "sdk_path")
+        check_text(self, "sdk_python", "sdk_path", "depth_key", "battery_key")
         check_source(self, "top_camera")
-        check_flags(self, "has_imu_stream", "has_dvl", "stops_when_cut")
+        check_flags(self, "inits_camera", "has_imu_stream", "has_dvl", "stops_when_cut")
         check_whole("RealRov.stick_range", self.stick_range, 10, 500)
         check_whole("RealRov.output_limit", self.output_limit, 1, 100)
         check_whole("RealRov.depth_hold_value", self.depth_hold_value, 0, 1)
@@ -70,11 +79,16 @@ class RealRov:
         for name in names:
             check_choice("axis", name, FLIPPABLE_COMMANDS + FLIPPABLE_READINGS + FLIPPABLE_VECTORS)
         object.__setattr__(self, "flipped", tuple(dict.fromkeys(names)))
-        check_field(self, "compass_offset", low=-2 * math.pi, high=2 * math.pi)
+        if self.compass_offset is not None:
+            check_field(self, "compass_offset", low=-2 * math.pi, high=2 * math.pi)
         check_field(self, "depth_offset", low=-10, high=10)
         check_field(self, "min_depth", low=0, high=100)
         if self.max_depth is not None:
             check_field(self, "max_depth", low=self.min_depth, high=100)
+        if self.workspace is not None:
+            check_field(self, "workspace", (2, 2), low=-1000, high=1000)
+            if any(low >= high for low, high in zip(*self.workspace, strict=True)):
+                raise InputError("workspace must be [[least x, least y], [greatest x, greatest y]]")
         check_field(self, "wall_margin", low=0, high=10)
         check_field(self, "min_battery", low=0, high=100)
         check_field(self, "max_tether_turns", low=0.5, high=100)
