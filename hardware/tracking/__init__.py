@@ -1,0 +1,1 @@
+"""Following the ROV with fixed cameras."""
