@@ -19,6 +19,7 @@ SUITES = {
     "start": "footprint.start_up",
     "success": "success.success_rates",
     "agreement": "agreement.agreement",
+    "drag": "drag_test.drag_test",
     "collection": "learning.collection_speed",
     "learning": "learning.learning_curves",
 }

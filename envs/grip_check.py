@@ -25,6 +25,7 @@ _NOVELTY = 0.35  # The newest picture's share of the recent past.
 _STEADY = 2.0  # A steady edge's mean is this many of its standard deviations.
 _FAINTEST = 0.5  # The sum of squares of steady edges, below which a camera sees nothing.
 _LIKE_EMPTY, _LIKE_RECENT = 0.6, 0.8  # Cosines.
+_SURE = 10  # Steps of looking held, as an object also stands still while the fingers close on it.
 _PLAY = 1  # How far a real claw may shift, in cells.
 
 
@@ -42,7 +43,7 @@ class GripCheck:
         shape = num_worlds, len(self._regions), 6, _CELLS, _CELLS
         # The mean of the edges, and of their squares.
         self._empty, self._recent = np.zeros((2, 2, *shape), np.float32)
-        self._learned = np.zeros(num_worlds, int)
+        self._learned, self._evidence = np.zeros((2, num_worlds), int)
         self._empty_claw = _Pattern(*self._empty)
 
     def learn_empty(self, pictures: Mapping[str, np.ndarray], worlds: Any = None) -> None:
@@ -59,18 +60,26 @@ class GripCheck:
 
     def forget(self, worlds: Any = None) -> None:
         chosen = slice(None) if worlds is None else worlds
-        self._empty[:, chosen] = self._recent[:, chosen] = self._learned[chosen] = 0
+        self._empty[:, chosen] = self._recent[:, chosen] = 0
+        self._learned[chosen] = self._evidence[chosen] = 0
 
-    def holds(self, pictures: Mapping[str, np.ndarray]) -> np.ndarray:
-        """(N,) bool. Call it once a step while the claw is commanded shut. In doubt it is false."""
+    def holds(self, pictures: Mapping[str, np.ndarray], is_shut: Any = True) -> np.ndarray:
+        """(N,) bool. Call it once a step while the claw is commanded shut. In doubt it is false.
+
+        It turns true about half a second after the fingers have closed on something. In a batch,
+        `is_shut` says which worlds' claws are commanded shut.
+        """
         edges, recent = self._edges(pictures), _Pattern(*self._recent)
         is_still = recent.is_clear & (recent.likeness(edges) > _LIKE_RECENT)
         self._recent[0] += _NOVELTY * (edges - self._recent[0])
         self._recent[1] += _NOVELTY * (edges**2 - self._recent[1])
+        self._recent[:, ~np.broadcast_to(is_shut, len(edges))] = 0
 
         knows_claw = self._empty_claw.is_clear & (self._learned >= LEAST_EMPTY_PICTURES)[:, None]
         is_empty = self._empty_claw.likeness(self._recent[0], _PLAY) > _LIKE_EMPTY
-        return (knows_claw & is_still).any(axis=1) & ~(knows_claw & is_empty).any(axis=1)
+        looks_held = (knows_claw & is_still).any(axis=1) & ~(knows_claw & is_empty).any(axis=1)
+        self._evidence = (self._evidence + np.where(looks_held, 1, -2)).clip(0, 2 * _SURE) * is_shut
+        return looks_held & (self._evidence >= _SURE)
 
     def _edges(self, pictures: Mapping[str, np.ndarray]) -> np.ndarray:
         """(N, cameras, 6, cells, cells) steps in each colour's logarithm, which exposure leaves."""
