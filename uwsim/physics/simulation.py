@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 from mujoco.batch import SimulationError
 
-from uwsim.control.autopilot import Autopilot
+from uwsim.control.autopilot import Autopilot, tune
 from uwsim.errors import InputError, check_choice, check_numbers, check_whole
 from uwsim.parallel import thread_count
 from uwsim.physics.arguments import by_body, paired, per_world, whole_seeds, world_ids
@@ -234,6 +234,13 @@ class Simulation:
             factors = per_world(name, value, len(ids))
             check_numbers(name, factors, factors.shape, low=0)
             self._bodies.table[f"{name}_scale"][ids, slot] = factors
+
+    def set_autopilot(self, body: str, autopilot: Autopilot) -> None:
+        """Change a running autopilot's settings in every world. Its axes and density stay."""
+        self._stick_rows(body)
+        vehicle, records = self.vehicles[body], self._tables._pointed_at["vehicle"]
+        tuned = tune(autopilot, vehicle.nominal, vehicle.allocator, self.model.opt.timestep)
+        records["autopilot"][list(self.vehicles).index(body)] = tuned
 
     def _inputs(
         self, kind: str, given: Mapping[str, Any] | None, rows_of: Callable[[str], np.ndarray]

@@ -63,9 +63,13 @@ class Vehicle:
         count = self.gains.shape[1]
         self.commands, self.thrusts, memory = np.split(userdata[:, start:], [count, 2 * count], 1)
         if self._record["has_autopilot"]:
-            self.sticks = memory[:, :4]
+            self.sticks, self._memory = np.split(memory[:, : AUTOPILOT_STATE.itemsize // 8], [4], 1)
         self._record["state"] = start
         return self._record
+
+    def restart_autopilot(self) -> None:
+        """Make it forget its integrals, and hold the heading and depth that it next finds."""
+        self._memory[:] = 0
 
 
 def _nominal(model: mujoco.MjModel, bodies: Bodies, root: int, density: float) -> Nominal:

@@ -1,0 +1,60 @@
+"""Taking the emulated cameras' pictures."""
+
+import dataclasses
+import random
+import time
+
+import numpy as np
+
+from uwsim.envs.sim.cameras import Cameras
+from uwsim.hardware.emulators.device import Device
+from uwsim.hardware.emulators.stage import STEP
+from uwsim.hardware.emulators.video import VideoServer
+
+
+class Crew:
+    """It films the robot's cameras as the world was a while ago, which is the video's delay."""
+
+    def __init__(self, device: Device, server: VideoServer) -> None:
+        self._device, self._stage, self._server = device, device.stage, server
+        self._cameras, self._sizes = Cameras(device.stage.world), {}
+        for name, mount in device.stage.world.mounts.items():
+            scale = device.quirks.scene_scale if name == "scene" else 1
+            self._sizes[name] = round(scale * mount.lens.height), round(scale * mount.lens.width)
+        self._start, self._random = time.monotonic(), random.Random(device.stage.seed)
+        server.add(self._sizes)
+        for name in self._sizes:  # The first pictures load the kernels.
+            self._take(name)
+
+    def run(self) -> None:
+        due = time.monotonic()
+        while True:
+            for name, channel in self._server.channels.items():
+                if channel.viewers and self._gets_through(name):
+                    channel.show(self._take(name))
+            due = max(due + 1 / self._device.quirks.frame_rate, time.monotonic())
+            time.sleep(max(due - time.monotonic(), 0))
+
+    def _gets_through(self, name: str) -> bool:
+        faults = self._device.link.faults
+        is_dropped = self._random.random() >= (1 - faults.loss) * (1 - faults.corruption)
+        is_lost = name == "front" and (faults.cuts("readings") or is_dropped)
+        return not is_lost and name not in faults.frozen
+
+    def _take(self, name: str) -> np.ndarray:
+        device, stage, now = self._device, self._stage, time.monotonic()
+        then = now - device.quirks.video_delay - device.link.faults.delay * (name == "front")
+        with stage.scenery:
+            with stage.lock:
+                older = (poses for when, poses in reversed(stage.past) if when <= then + STEP / 2)
+                poses = next(older, stage.past[0][1])
+                self._switch_lamps()
+            self._cameras.pose(poses, np.array([then - self._start]), shows_markers=False)
+        return np.asarray(self._cameras.take(name, self._sizes[name]).rgb[0])
+
+    def _switch_lamps(self) -> None:
+        world, lamps = self._stage.world, self._device.lamps
+        if (conditions := world.conditions[0]).rov.lamps != lamps:
+            rov = dataclasses.replace(conditions.rov, lamps=lamps)
+            world.conditions[0] = dataclasses.replace(conditions, rov=rov)
+            world.revisions[0] += 1

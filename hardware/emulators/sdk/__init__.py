@@ -1,0 +1,1 @@
+"""What the emulator copies into a folder for a driver to import."""

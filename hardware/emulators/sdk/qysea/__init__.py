@@ -1,0 +1,1 @@
+"""uwsim's stand-in for the QYSEA SDK. It holds none of that code, and reaches no vehicle."""
