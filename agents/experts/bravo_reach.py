@@ -28,19 +28,21 @@ class ReachExpert(Expert):
     def act(self, is_new: np.ndarray) -> np.ndarray:
         angles, points = self.referee.arm.angles, self.referee.goal()["goal_position"]
         if is_new.any():
-            self._goals[is_new] = self._plan(angles[is_new], points[is_new])
+            boxes = self.referee.bench.boxes
+            self._goals[is_new] = plan_reach(angles[is_new], points[is_new], boxes)
         speed = self.task.site.arm.joint_speed
         return self._motion.action_for(
             angles, arm_paths.velocities_towards(angles, self._goals, speed)
         )
 
-    def _plan(self, starts: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """The angles for each point whose path is clear and shortest."""
-        seeds = np.repeat(arm_paths.facing(starts, points)[:, None], 1 + len(_BENDS), axis=1)
-        seeds[:, 1:, 1:5] = _BENDS
-        ends, found = solve_pose(points[:, None], None, seeds)
-        ends = arm_paths.nearest_turns(ends, starts[:, None])
-        room = arm_paths.path_clearance(starts[:, None], ends, 0, self.referee.bench.boxes)
-        costs = np.abs(ends - starts[:, None]).max(axis=2) - 200 * np.minimum(room, _SAFE)
-        costs += 100 * ~found + 3 * ~arm_paths.is_inside_limits(ends)
-        return ends[np.arange(len(ends)), costs.argmin(axis=1)]
+
+def plan_reach(starts: np.ndarray, points: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """The angles for each point whose path is clear and shortest."""
+    seeds = np.repeat(arm_paths.facing(starts, points)[:, None], 1 + len(_BENDS), axis=1)
+    seeds[:, 1:, 1:5] = _BENDS
+    ends, found = solve_pose(points[:, None], None, seeds)
+    ends = arm_paths.nearest_turns(ends, starts[:, None])
+    room = arm_paths.path_clearance(starts[:, None], ends, 0, boxes)
+    costs = np.abs(ends - starts[:, None]).max(axis=2) - 200 * np.minimum(room, _SAFE)
+    costs += 100 * ~found + 3 * ~arm_paths.is_inside_limits(ends)
+    return ends[np.arange(len(ends)), costs.argmin(axis=1)]
