@@ -18,7 +18,6 @@ _WAITING_FRAMES = 15
 _SYNC_PERIOD = 1.0  # s: the most that a power cut loses.
 _MATROSKA = {"cluster_time_limit": "0", "flush_packets": "1"}  # Each frame pushes out the last.
 _H264 = {"crf": "20", "preset": "ultrafast", "tune": "zerolatency", "g": "30", "threads": "1"}
-_TICKS = 1000  # In a second, which is as fine as Matroska goes.
 
 
 class Filming:
@@ -66,13 +65,14 @@ class Filming:
         ):
             container.metadata[layout.START_TAG] = f"{start:.6f}"
             stream = container.add_stream("libx264", 30, _H264)
-            stream.height, stream.width = first.shape[:2]
-            stream.pix_fmt = "yuv444p" if stream.height % 2 or stream.width % 2 else "yuv420p"
-            stream.codec_context.time_base = time_base = Fraction(1, _TICKS)
+            codec = stream.codec_context
+            codec.height, codec.width = first.shape[:2]
+            codec.pix_fmt = "yuv444p" if codec.height % 2 or codec.width % 2 else "yuv420p"
+            codec.time_base = time_base = Fraction(1, layout.TICKS)
             tick, synced = -1, start
             for picture, when in frames:
                 frame = av.VideoFrame.from_numpy_buffer(picture, "rgb24")
-                tick = max(round((when - start) * _TICKS), tick + 1)
+                tick = max(round((when - start) * layout.TICKS), tick + 1)
                 frame.pts, frame.time_base = tick, time_base
                 container.mux(stream.encode(frame))
                 if when - synced > _SYNC_PERIOD:

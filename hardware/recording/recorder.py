@@ -67,11 +67,11 @@ class Recorder:
         return self._journal.failure
 
     def reset(self, observation: Mapping[str, np.ndarray], info: Mapping[str, Any]) -> None:
-        if layout.GOAL_KEY in observation:
+        if (picture := observation.get(layout.GOAL + layout.PICTURE_SUFFIX)) is not None:
             goal = self.folder / layout.goal_file(self._episodes)
             try:
                 with atomic_path(goal) as path:
-                    Image.fromarray(observation[layout.GOAL_KEY]).save(path, compress_level=1)
+                    Image.fromarray(picture).save(path, compress_level=1)
             except OSError as error:
                 self._journal.failure = f"cannot write {goal}: {error.strerror}"
         self._journal.write(

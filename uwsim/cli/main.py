@@ -9,12 +9,19 @@ from typing import Any
 import tyro
 
 from uwsim.cli.demo import Demo
+from uwsim.cli.replay import Replay
 from uwsim.cli.train_rl import Evaluate, TrainRl
 from uwsim.cli.view import View
 from uwsim.errors import InputError
 
 # A name of two words puts its command in a group.
-COMMANDS: dict[str, Any] = {"demo": Demo, "train rl": TrainRl, "evaluate": Evaluate, "view": View}
+COMMANDS: dict[str, Any] = {
+    "demo": Demo,
+    "train rl": TrainRl,
+    "evaluate": Evaluate,
+    "view": View,
+    "replay": Replay,
+}
 FAILED, MISTAKE, INTERRUPTED = 1, 2, 130
 
 
