@@ -11,8 +11,6 @@ from uwsim.envs.sim.world import World
 from uwsim.envs.task import Task
 from uwsim.errors import check_choice, check_whole
 from uwsim.parallel import thread_count
-from uwsim.settings import field_names
-from uwsim.site import Site, load_site
 
 MAX_WORLDS = 16384
 
@@ -52,11 +50,7 @@ def _simulate(
     task_class: type[Task] | str, num_worlds: int, threads: int, /, site: Any = None, **given: Any
 ) -> Task:
     task = pkgutil.resolve_name(task_class) if isinstance(task_class, str) else task_class
-    own = field_names(task.SETTINGS)
-    for key in given:
-        check_choice("argument", key, [*own, "site", *field_names(Site), "render_mode"])
-    settings = task.SETTINGS(**{key: given.pop(key) for key in own if key in given})
-    site = load_site(site, task.site_defaults(), **given)
+    site, settings = task.configured(site, given)
     referee = task.REFEREE(site, settings, num_worlds)
     world = World(site, referee.build(), num_worlds, threads)
     check_choice("render_camera", settings.render_camera, ["chase", *world.mounts])

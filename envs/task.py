@@ -4,7 +4,7 @@ import abc
 import copy
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, NoReturn
 
 import gymnasium as gym
 import numpy as np
@@ -13,7 +13,8 @@ from uwsim.envs import checks, observations
 from uwsim.envs.controls import Control
 from uwsim.envs.interface import Readings, Referee, Robot, Truth
 from uwsim.errors import InputError, check_choice, check_whole
-from uwsim.site import Site
+from uwsim.settings import field_names
+from uwsim.site import Site, load_site
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,6 +44,15 @@ class Settings:
     @property
     def has_pictures(self) -> bool:
         return self.obs_mode in ("rgb", "rgbd")
+
+    @property
+    def needs_truth(self) -> bool:
+        return self.obs_mode in ("state", "rgbd")
+
+    def refuse_truth(self) -> NoReturn:
+        raise InputError(
+            f"only a simulator can give obs_mode {self.obs_mode!r}; choose from: rgb, sensors"
+        )
 
 
 class Outcome(NamedTuple):
@@ -111,6 +121,27 @@ class Task(abc.ABC):
     def site_defaults(cls) -> dict[str, Any]:
         """Its `SITE`, over those of the classes that it derives from."""
         return {k: v for kind in cls.__mro__[::-1] for k, v in vars(kind).get("SITE", {}).items()}
+
+    @classmethod
+    def configured(
+        cls,
+        site: Any,
+        given: Mapping[str, Any],
+        defaults: Mapping[str, Any] = {},
+        others: Sequence[str] = (),
+    ) -> tuple[Site, Any]:
+        """Its site and settings, from an env's keyword arguments.
+
+        Args:
+            defaults: For the site, over the task's own.
+            others: The env's remaining arguments, to suggest for a misspelt one.
+        """
+        own, keys = field_names(cls.SETTINGS), field_names(Site)
+        for key in given:
+            check_choice("argument", key, [*own, "site", *keys, "render_mode", *others])
+        settings = cls.SETTINGS(**{key: value for key, value in given.items() if key in own})
+        changes = {key: value for key, value in given.items() if key not in own}
+        return load_site(site, {**cls.site_defaults(), **defaults}, **changes), settings
 
     def observe_goal(self, readings: Readings) -> dict[str, np.ndarray]:
         """By default, the referee's goal as it is."""
@@ -184,10 +215,7 @@ class Task(abc.ABC):
     @property
     def truth(self) -> Truth:
         if self._truth is None:
-            raise InputError(
-                f"only a simulator can give obs_mode {self.settings.obs_mode!r}; "
-                "choose from: rgb, sensors"
-            )
+            self.settings.refuse_truth()
         return self._truth
 
     def check_reset(self, call: str) -> None:
@@ -196,7 +224,7 @@ class Task(abc.ABC):
 
     def _observation_space(self) -> gym.Space[Any]:
         mode, limit = self.settings.obs_mode, observations.STATE_LIMIT
-        if mode in ("state", "rgbd"):
+        if self.settings.needs_truth:
             state = self.truth.state()
             checks.check_rows(
                 "state()", state, (self.num_worlds, np.size(state) // self.num_worlds)

@@ -4,13 +4,12 @@ import importlib
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
-from uwsim.registration import BUILT_IN, register_task
+from uwsim.registration import register_built_in, register_task
 
 # Run from a checkout, this folder hides the installed package and its mapped subpackages.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
-for _env_id, _entry in BUILT_IN.items():
-    register_task(_env_id, *_entry)
+register_built_in()
 
 # Loaded on first use, so that `import uwsim` does not pay for Numba, MuJoCo or trimesh.
 _MODULE_OF = {

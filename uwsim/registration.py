@@ -13,6 +13,19 @@ BUILT_IN = {
     "uwsim/BravoHotstab-v0": ("uwsim.envs.bravo_hotstab:BravoHotstab", 200),
 }
 
+# These keep the time limit of whichever task they are given.
+REAL = {
+    "uwsim/RealROV-v0": "uwsim.hardware.rov_env:RealROVEnv",
+    "uwsim/RealBravo-v0": "uwsim.hardware.bravo_env:RealBravoEnv",
+}
+
+
+def register_built_in() -> None:
+    for env_id, entry in BUILT_IN.items():
+        register_task(env_id, *entry)
+    for env_id, entry_point in REAL.items():
+        gymnasium.register(env_id, entry_point, nondeterministic=True)
+
 
 def register_task(env_id: str, task: type | str, max_episode_steps: int) -> None:
     """Give a `Task` class, or its "module:name", a single and a native vector env."""

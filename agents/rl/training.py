@@ -11,13 +11,13 @@ import gymnasium as gym
 import torch
 from rich.console import Console
 
-from uwsim.agents.env_ids import full_env_id
 from uwsim.agents.rl import run_folder
 from uwsim.agents.rl.learner import Learner
 from uwsim.agents.rl.recipes import recipe_for
 from uwsim.agents.rl.run import Budget, Clock, Run
 from uwsim.agents.rl.spaces import interface_of, picture_keys
 from uwsim.agents.rl.vec_env import make_vec_env
+from uwsim.envs.ids import full_env_id
 from uwsim.errors import InputError, check_whole
 from uwsim.parallel import thread_budget
 

@@ -8,8 +8,8 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from uwsim.agents.env_ids import full_env_id
 from uwsim.envs.gym_envs import TaskVectorEnv
+from uwsim.envs.ids import full_env_id
 from uwsim.errors import InputError
 
 

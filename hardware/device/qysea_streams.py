@@ -114,7 +114,10 @@ class Status(Stream):
             "switches": {str(k): str(v) for k, v in (raw.get("RC_Switch_Status") or {}).items()},
             "claw": str((raw.get("Accessories_Status") or {}).get("Manipulator_Status", "")),
         }
-        return {"status": (readings, status)}
+        # After a cut, an SDK may go on giving its last status.
+        last = self.latest.get("status", (0, ({}, {})))[1][0]
+        is_stale = readings == last and settings["status_jitters"]
+        return {} if is_stale else {"status": (readings, status)}
 
 
 class Imu(Status):

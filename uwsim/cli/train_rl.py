@@ -117,8 +117,8 @@ def env_for_policy(
     env: str, policy: str, pairs: tuple[str, ...], site: Path | None
 ) -> tuple[str, dict[str, Any]]:
     """The env's id and arguments: those of the policy's run, if it has one, and then these."""
-    from uwsim.agents.env_ids import full_env_id
     from uwsim.agents.policy import checkpoint_folder
+    from uwsim.envs.ids import full_env_id
 
     env_id, arguments = full_env_id(_importable(env)), _env_args(pairs, site)
     if folder := checkpoint_folder(policy):

@@ -30,6 +30,7 @@ class RealRov:
         depth_offset: What the depth reads at the surface, m.
         depth_hold_value: The value of the SDK's button that turns depth hold on.
         depth_key, battery_key: Their names in the SDK's status.
+        status_jitters: Whether live angles and depth always vary, so that a repeat is stale.
         inits_camera: Whether the SDK needs `camera_init` before its other camera calls.
         has_imu_stream: Whether the SDK gives its 50 Hz stream, with gyro and accelerometer.
         has_dvl: Whether that stream has a velocity.
@@ -55,6 +56,7 @@ class RealRov:
     depth_hold_value: int = 1
     depth_key: str = "Depth"
     battery_key: str = "Battery"
+    status_jitters: bool = True
     inits_camera: bool = False
     has_imu_stream: bool = False
     has_dvl: bool = False
@@ -70,7 +72,8 @@ class RealRov:
     def __post_init__(self) -> None:
         check_text(self, "sdk_python", "sdk_path", "depth_key", "battery_key")
         check_source(self, "top_camera")
-        check_flags(self, "inits_camera", "has_imu_stream", "has_dvl", "stops_when_cut")
+        check_flags(self, "status_jitters", "inits_camera")
+        check_flags(self, "has_imu_stream", "has_dvl", "stops_when_cut")
         check_whole("RealRov.stick_range", self.stick_range, 10, 500)
         check_whole("RealRov.output_limit", self.output_limit, 1, 100)
         check_whole("RealRov.depth_hold_value", self.depth_hold_value, 0, 1)

@@ -1,6 +1,7 @@
 """Checks for the hardware's settings, where a misread value could move a robot."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 from uwsim.errors import InputError
@@ -22,8 +23,8 @@ def check_text(settings: Any, *names: str) -> None:
     """Each is None, or text. A path is stored as text."""
     for name in names:
         value = getattr(settings, name)
-        if isinstance(value, os.PathLike):
-            object.__setattr__(settings, name, os.fspath(value))
+        if isinstance(value, os.PathLike) or (isinstance(value, str) and value.startswith("~")):
+            object.__setattr__(settings, name, str(Path(value).expanduser()))
         elif value is not None and not (isinstance(value, str) and value.strip()):
             raise InputError(f"{type(settings).__name__}.{name} must be text, not {value!r}")
 

@@ -1,0 +1,97 @@
+"""What differs between the two real robots, from the site file to each driver's arguments."""
+
+import dataclasses
+import itertools
+import sys
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from uwsim.errors import InputError, require_extra
+from uwsim.hardware.device.mailbox import PICTURE, Mailbox
+from uwsim.site import Site
+
+
+class Rig(NamedTuple):
+    robot: str  # "rov" or "arm".
+    driver: str  # "module:name".
+    settings: dict[str, Any]  # The driver's arguments.
+    sources: dict[str, Any]  # By camera: an OpenCV source, or a mailbox.
+    python: str | None = None  # For a driver that runs without uwsim.
+    fix: Mailbox | None = None  # For the tracker, if there is one.
+    is_unattended: bool = False
+
+
+def rov_sensors(site: Site) -> list[str]:
+    rov = site.hardware.rov
+    imu, dvl = ["gyro", "accelerometer"] * rov.has_imu_stream, ["dvl", "altitude"] * rov.has_dvl
+    return ["compass", "attitude", "pressure", *imu, *dvl]
+
+
+def arm_sensors(site: Site) -> list[str]:
+    wrist = ["wrist_force", "wrist_torque"] * site.hardware.arm.has_force_sensor
+    return ["joint_positions", "joint_velocities", "jaw", *wrist]
+
+
+def rov_rig(
+    site: Site, cameras: Sequence[str], is_unattended: bool = False, is_checked: bool = True
+) -> Rig:
+    """Until `is_checked`, signs and offsets are not relied on: no pitch is set, nor a fence."""
+    rov, frames, fix = site.hardware.rov, Mailbox(PICTURE), Mailbox()
+    # The front camera always runs: when the link is cut, an SDK may repeat its last status.
+    sources: dict[str, Any] = {"front": frames}
+    if "top" in cameras:
+        sources["top"] = _source(rov.top_camera, "rov.top_camera")
+    has_tracking = bool(site.hardware.tracking.cameras)
+    if has_tracking and is_checked and rov.compass_offset is None:
+        raise InputError("tracking needs hardware.rov.compass_offset, which uwsim check measures")
+    (stern, right, _), (bow, left, _) = site.vehicle.bounds
+    bow = max(bow, site.vehicle.claw.position[0]) if site.vehicle.claw else bow
+    limits = {
+        "fence": fence_of(site).tolist(),
+        "outline": np.array(list(itertools.product((stern, bow), (right, left)))).tolist(),
+        "fix": fix if is_checked else Mailbox(),
+        "is_unattended": is_unattended,
+    }
+    settings = {
+        "settings": dataclasses.asdict(rov) | {"max_depth": rov.max_depth or site.surface_height},
+        "frames": frames,
+        "pitch": site.rov.autopilot.pitch if is_checked else None,
+        "floor_depth": site.surface_height,
+        "limits": limits,
+    }
+    driver, python = "uwsim.hardware.device.qysea_driver:QyseaDriver", rov.sdk_python
+    fixes = fix if has_tracking else None
+    return Rig("rov", driver, settings, sources, python or sys.executable, fixes, is_unattended)
+
+
+def fence_of(site: Site) -> np.ndarray:
+    """(2, 2) the least and greatest x and y that any part of the hull may reach."""
+    rov = site.hardware.rov
+    corners = np.array(rov.workspace or site.make_place().bounds)
+    return corners + rov.wall_margin * np.array([[1], [-1]])
+
+
+def arm_rig(site: Site, cameras: Sequence[str]) -> Rig:
+    require_extra("hardware", "cobs", "serial")
+    from uwsim.hardware.bravo.moves import obstacle_boxes
+
+    arm = site.hardware.arm
+    if arm.address is None:
+        raise InputError(
+            "the arm has no default address; set hardware.arm.address in a site file, "
+            "or pass emulate=True"
+        )
+    sources = {name: _source(arm.scene_camera, "arm.scene_camera") for name in cameras}
+    settings = {"model": site.arm, "settings": arm, "boxes": obstacle_boxes(site)}
+    return Rig("arm", "uwsim.hardware.bravo.driver:BravoDriver", settings, sources)
+
+
+def _source(source: Any, key: str) -> Any:
+    if source is None:
+        raise InputError(
+            f"this task needs a camera: set hardware.{key} in a site file to its number or URL, "
+            'or use obs_mode="sensors"'
+        )
+    return source
