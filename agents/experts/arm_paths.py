@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from uwsim.control.clearance import clearance
+from uwsim.control.joint_paths import GAIN
 from uwsim.control.kinematics import joint_velocities, tool_pose
 from uwsim.envs.interface import CONTROL_RATE
 from uwsim.frames import wrapped
@@ -12,7 +13,6 @@ from uwsim.vehicles.bravo_data import LOWER_LIMITS, MAX_OPENING, TURRET, UPPER_L
 _MARGIN = 0.008  # That a path keeps from obstacles, m.
 _SAMPLES = np.linspace(0, 1, 17)[1:, None]
 _LIMIT_ROOM = 0.04  # rad.
-_GAIN = 3.0  # 1/s.
 _ROLLS = np.isinf(UPPER_LIMITS)
 
 
@@ -62,18 +62,12 @@ def clear_via(
     return None
 
 
-def velocities_towards(angles: np.ndarray, goals: np.ndarray, speed: float) -> np.ndarray:
-    """(N, 6) along straight lines between joint angles, slowing down near their ends."""
-    wanted = _GAIN * (goals - angles)
-    return wanted * speed / np.abs(wanted).max(axis=1, keepdims=True, initial=speed)
-
-
 def tool_towards(
     angles: np.ndarray, goals: np.ndarray, joint_speed: float, tool_speed: float
 ) -> np.ndarray:
     """(N, 6) joint velocities that take the tool straight to where the angles `goals` have it."""
     now, goal = tool_pose(angles), tool_pose(goals)
     turn = Rotation.from_matrix(goal.rotation @ now.rotation.swapaxes(1, 2)).as_rotvec()
-    twist = _GAIN * np.c_[goal.position - now.position, turn]
+    twist = GAIN * np.c_[goal.position - now.position, turn]
     twist *= tool_speed / np.maximum(np.linalg.norm(twist[:, :3], axis=1), tool_speed)[:, None]
     return joint_velocities(angles, twist, 1 / CONTROL_RATE, joint_speed)

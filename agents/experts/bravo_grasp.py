@@ -8,6 +8,7 @@ from uwsim.agents.experts import arm_paths
 from uwsim.agents.experts.antipodal import Grasps
 from uwsim.agents.experts.grasp_plans import hull_boxes, plan_grasp
 from uwsim.agents.experts.jaws import JawsExpert, Stage
+from uwsim.control.joint_paths import velocities_towards
 from uwsim.envs.bravo_grasp import LIFT
 from uwsim.frames import rotation_matrices
 from uwsim.scene.shapes import unit
@@ -31,7 +32,7 @@ class BenchGraspExpert(JawsExpert):
         self.advance(is_new, np.abs(self._goals() - angles).max(axis=1) < _NEAR[self.stage])
         velocities = np.where(
             (self.stage <= Stage.GET_READY)[:, None],
-            arm_paths.velocities_towards(angles, self._goals(), speed),
+            velocities_towards(angles, self._goals(), speed),
             arm_paths.tool_towards(angles, self._goals(), speed, _TOOL_SPEED),
         )
         return self.arm_action(velocities)

@@ -6,6 +6,7 @@ import numpy as np
 
 from uwsim.agents.experts import arm_paths
 from uwsim.agents.experts.expert import Expert
+from uwsim.control.joint_paths import velocities_towards
 from uwsim.control.kinematics import solve_pose
 from uwsim.envs.arm_controls import ARM_CONTROLS
 
@@ -31,9 +32,7 @@ class ReachExpert(Expert):
             boxes = self.referee.bench.boxes
             self._goals[is_new] = plan_reach(angles[is_new], points[is_new], boxes)
         speed = self.task.site.arm.joint_speed
-        return self._motion.action_for(
-            angles, arm_paths.velocities_towards(angles, self._goals, speed)
-        )
+        return self._motion.action_for(angles, velocities_towards(angles, self._goals, speed))
 
 
 def plan_reach(starts: np.ndarray, points: np.ndarray, boxes: np.ndarray) -> np.ndarray:

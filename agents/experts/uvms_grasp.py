@@ -9,6 +9,7 @@ from uwsim.agents.experts.antipodal import Grasps
 from uwsim.agents.experts.jaws import JawsExpert, Stage
 from uwsim.agents.experts.pilot import Pilot
 from uwsim.control.clearance import clearance
+from uwsim.control.joint_paths import velocities_towards
 from uwsim.control.kinematics import solve_pose, tool_pose
 from uwsim.envs.bravo_grasp import LIFT
 from uwsim.frames import rotation_matrices, shortened, turned
@@ -75,7 +76,7 @@ class UvmsGraspExpert(JawsExpert):
         angles, found = solve_pose(mount.from_body(spot), turn, self._angles)
         is_near = found & (over == 0) & (np.abs(angles - self._angles).max(axis=1) < 0.6)
         angles = np.where(is_near[:, None], angles, self._angles)
-        velocities = arm_paths.velocities_towards(arm.angles, angles, self.settings.joint_speed)
+        velocities = velocities_towards(arm.angles, angles, self.settings.joint_speed)
         return self.arm_action(velocities)
 
     def plan(self, world: int, grasps: Grasps) -> None:

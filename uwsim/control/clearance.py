@@ -20,7 +20,7 @@ _FIRST_FREE = 2  # The links before it stay on the arm's mounting.
 _PALM_RADIUS, _FINGER_RADIUS = 0.040, 0.017
 
 
-class _Balls(NamedTuple):
+class Balls(NamedTuple):
     links: np.ndarray
     centers: np.ndarray  # In the frames of `link_poses`, with the jaws closed.
     radii: np.ndarray
@@ -36,13 +36,18 @@ def clearance(angles: ArrayLike, opening: float, boxes: ArrayLike = ()) -> np.nd
         opening: Of the jaws, m.
         boxes: (n, 2, 3) the least and greatest corner of each, in the arm's base frame.
     """
+    return gaps(angles, opening, boxes).min(axis=-1)
+
+
+def gaps(angles: ArrayLike, opening: float, boxes: ArrayLike = ()) -> np.ndarray:
+    """(..., 1 + n) the same apart: between the links, and then to each box."""
     positions, rotations = link_poses(angles)
     frames = np.concatenate([positions[..., None, :], rotations], axis=-2)
-    balls, corners = _balls(), np.array(boxes, float).reshape(-1, 6)
-    least, centers = np.empty(frames.shape[:-3]), np.empty(balls.centers.shape)
+    balls, corners = arm_balls(), np.array(boxes, float).reshape(-1, 6)
     rows = frames.reshape(-1, len(data.DH_TABLE), 12)
-    _fill_gaps(rows, float(opening), corners, tuple(balls), centers, least.reshape(-1))
-    return least
+    least, centers = np.full((len(rows), 1 + len(corners)), np.inf), np.empty(balls.centers.shape)
+    _fill_gaps(rows, float(opening), corners, tuple(balls), centers, least)
+    return least.reshape(*frames.shape[:-3], 1 + len(corners))
 
 
 @kernel
@@ -51,21 +56,20 @@ def _fill_gaps(
 ) -> None:
     links, own_centers, radii, sides, pairs = balls
     for row in range(len(frames)):
-        gap = np.inf
+        gap = least[row]
         for i in range(len(links)):
             frame = frames[row, links[i]]
             own = add(vector_at(own_centers[i], 0), (0.0, opening * sides[i], 0.0))
             x, y, z = add(vector_at(frame, 0), rotate(rotation_at(frame, 3), own))
             store(centers[i], 0, (x, y, z))
             if links[i] >= _FIRST_FREE:
-                for box in boxes:
+                for k, box in enumerate(boxes):
                     on = clip(x, box[0], box[3]), clip(y, box[1], box[4]), clip(z, box[2], box[5])
-                    gap = min(gap, _distance((x, y, z), on) - radii[i])
+                    gap[k + 1] = min(gap[k + 1], _distance((x, y, z), on) - radii[i])
         for pair in range(len(pairs)):
             i, j = pairs[pair, 0], pairs[pair, 1]
             apart = _distance(vector_at(centers[i], 0), vector_at(centers[j], 0))
-            gap = min(gap, apart - radii[i] - radii[j])
-        least[row] = gap
+            gap[0] = min(gap[0], apart - radii[i] - radii[j])
 
 
 @inline
@@ -74,7 +78,7 @@ def _distance(a: Vector, b: Vector) -> float:
 
 
 @functools.cache
-def _balls() -> _Balls:
+def arm_balls() -> Balls:
     tool, palm = len(data.LINKS) - 1, data.PALM_CENTER
     capsules = [
         (index, *capsule, 0.0)
@@ -94,7 +98,7 @@ def _balls() -> _Balls:
     ]
     links, centers, radii, sides = map(np.array, zip(*rows, strict=True))
     pairs = np.argwhere([[data.can_meet(first, second) for second in links] for first in links])
-    return _Balls(links, centers, radii, sides, pairs)
+    return Balls(links, centers, radii, sides, pairs)
 
 
 def _count(start: ArrayLike, end: ArrayLike, radius: float) -> int:
