@@ -23,6 +23,8 @@ from uwsim.hardware.worker import Worker
 from uwsim.settings import updated
 from uwsim.site import Site, load_site
 
+_PASSING_ON = 0.1  # s, for a driver to read a picture.
+
 
 class Emulator:
     """A task's robot and world in a process of their own, behind the real robot's interface.
@@ -70,9 +72,10 @@ class Emulator:
         target = "uwsim.hardware.emulators.service:serve"
         self._worker = Worker("the emulator", target, arguments | {"verdict": self.verdict})
         try:
+            self.quirks: Quirks
             self.quirks, own = self._worker.receive()
             self.hardware = site_keys.hardware_keys(own)
-            self.site = load_site(given, hardware=self.hardware)
+            self.site = self.pointed_at(given)
         except BaseException:
             self.close()
             raise
@@ -87,6 +90,15 @@ class Emulator:
         self._is_closed = True
         self._worker.close()
         self.verdict.close()
+
+    @property
+    def settling_time(self) -> float:
+        """After a `reset` or a `place`, until every stream has brought the change, s."""
+        return 2 / self.quirks.frame_rate + self.faults.delay + _PASSING_ON
+
+    def pointed_at(self, site: Site) -> Site:
+        """That site with `hardware`, which leaves nothing in it that reaches a real robot."""
+        return load_site(site, hardware=self.hardware)
 
     def write_site(self, path: str | os.PathLike[str]) -> None:
         """A site file that points here, with the keys of the file that it was given, if any."""

@@ -63,20 +63,22 @@ class Faults:
         check_field(self, "battery", low=0, high=100)
         if not isinstance(self.disconnected, bool):
             check_choice("way to disconnect", self.disconnected, ("commands", "readings"))
-        self._check_names("frozen", "stream", STREAMS)
-        self._check_names("blocked", "axis", AXES)
+        check_names(self, "frozen", "stream", STREAMS)
+        check_names(self, "blocked", "axis", AXES)
         check_choice("axis", self.flagged, AXES)
         for name in ("sdk_raises", "sdk_hangs"):
             if getattr(self, name) is not True:
-                self._check_names(name, "SDK call", _SDK_CALLS)
-        self._check_names("flags", "hardware flag", FLAGS)
+                check_names(self, name, "SDK call", _SDK_CALLS)
+        check_names(self, "flags", "hardware flag", FLAGS)
 
     def cuts(self, way: str) -> bool:
         return self.disconnected in (True, way)
 
-    def _check_names(self, field: str, kind: str, choices: Iterable[str]) -> None:
-        value = getattr(self, field) or ()
-        names = tuple(value) if isinstance(value, list | tuple | set) else (value,)
-        for name in names:
-            check_choice(kind, name, choices)
-        object.__setattr__(self, field, names)
+
+def check_names(settings: Any, field: str, kind: str, choices: Iterable[str]) -> None:
+    """The field is one name or several. It is stored as a tuple."""
+    value = getattr(settings, field) or ()
+    names = tuple(value) if isinstance(value, list | tuple | set) else (value,)
+    for name in names:
+        check_choice(kind, name, choices)
+    object.__setattr__(settings, field, names)

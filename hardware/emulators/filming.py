@@ -3,6 +3,7 @@
 import dataclasses
 import random
 import time
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +11,17 @@ from uwsim.envs.sim.cameras import Cameras
 from uwsim.hardware.emulators.device import Device
 from uwsim.hardware.emulators.stage import STEP
 from uwsim.hardware.emulators.video import VideoServer
+from uwsim.hardware.tracking.emulated import PoolCameras
+
+_TRACKING = "tracking"
 
 
 class Crew:
-    """It films the robot's cameras as the world was a while ago, which is the video's delay."""
+    """It films the world as it was a while ago, which is the video's delay.
+
+    Attributes:
+        hardware: The site's keys for the cameras round the pool.
+    """
 
     def __init__(self, device: Device, server: VideoServer) -> None:
         self._device, self._stage, self._server = device, device.stage, server
@@ -22,8 +30,15 @@ class Crew:
             scale = device.quirks.scene_scale if name == "scene" else 1
             self._sizes[name] = round(scale * mount.lens.height), round(scale * mount.lens.width)
         self._start, self._random = time.monotonic(), random.Random(device.stage.seed)
+        self.hardware: dict[str, Any] = {}
         server.add(self._sizes)
-        for name in self._sizes:  # The first pictures load the kernels.
+        if device.quirks.tracking:
+            self._pool = PoolCameras(device.stage.world.site)
+            names = [f"{_TRACKING}/{index}" for index in range(self._pool.count)]
+            sources = [f"{server.address}/{name}" for name in names]
+            self.hardware["tracking"] = self._pool.tracking(sources, device.quirks.video_delay)
+            server.add(names)
+        for name in server.channels:  # The first pictures load the kernels.
             self._take(name)
 
     def run(self) -> None:
@@ -39,7 +54,7 @@ class Crew:
         faults = self._device.link.faults
         is_dropped = self._random.random() >= (1 - faults.loss) * (1 - faults.corruption)
         is_lost = name == "front" and (faults.cuts("readings") or is_dropped)
-        return not is_lost and name not in faults.frozen
+        return not is_lost and name.partition("/")[0] not in faults.frozen
 
     def _take(self, name: str) -> np.ndarray:
         device, stage, now = self._device, self._stage, time.monotonic()
@@ -49,7 +64,10 @@ class Crew:
                 older = (poses for when, poses in reversed(stage.past) if when <= then + STEP / 2)
                 poses = next(older, stage.past[0][1])
                 self._switch_lamps()
-            self._cameras.pose(poses, np.array([then - self._start]), shows_markers=False)
+            if name in self._sizes:
+                self._cameras.pose(poses, np.array([then - self._start]), shows_markers=False)
+        if name not in self._sizes:  # The hull is the first thing that is drawn.
+            return self._pool.take(int(name.partition("/")[2]), poses[0, 0], then - self._start)
         return np.asarray(self._cameras.take(name, self._sizes[name]).rgb[0])
 
     def _switch_lamps(self) -> None:

@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from uwsim.errors import check_choice, check_field, check_whole
+from uwsim.errors import InputError, check_choice, check_field, check_whole
+from uwsim.hardware.emulators.faults import check_names
 from uwsim.sensors.models import MAX_DELAY
 from uwsim.settings import field_names, updated
 from uwsim.site import Site
-from uwsim.site.real_rov import RealRov
+from uwsim.site.real_rov import FLIPPABLE_COMMANDS, FLIPPABLE_READINGS, FLIPPABLE_VECTORS
 from uwsim.site.values import check_flags
+from uwsim.vehicles.bravo_data import JOINTS
 
 GAINS = ("thrust", "drag", "added_mass", "yaw_rate", "climb_rate", "servo_gain")
+_FLIPPABLE = FLIPPABLE_COMMANDS + FLIPPABLE_READINGS + FLIPPABLE_VECTORS + JOINTS
 _SPREAD = 0.3  # Of each gain that is drawn.
 _VIDEO_DELAY = 0.2  # s: the most that the maker gives for its app.
 
@@ -28,7 +31,8 @@ class Quirks:
         thrust, drag, added_mass, yaw_rate, climb_rate: Factors on the site's.
         dead_band: The share of a full action's 200 pulses that does nothing.
         command_delay, sensor_delay, video_delay: s.
-        compass_offset, depth_offset, flipped, depth_hold_value: As in `hardware.rov`.
+        compass_offset, depth_offset, depth_hold_value: As in `hardware.rov`.
+        flipped: As there, or joints of the arm.
         success_form: Success is `status_code` "200" for "code", and `status` "ok" for "status".
         imu_stream, dvl: Whether the SDK's fast stream exists, and has a velocity.
         link_timeout: After its link is cut for this long the ROV locks, s. None is never.
@@ -36,6 +40,7 @@ class Quirks:
         link: The arm's: "udp" or "serial".
         servo_gain: A factor on how quickly the arm's joints close on a position.
         joint_offsets: What each joint reads at the model's zero, rad.
+        wrapping: Whether its two rolling joints read from 0 to a full turn, and go the short way.
         force_sensor: Whether the wrist has one.
         scene_shift: Added to the scene camera's position, m.
         scene_turn: Added to its heading, tilt and roll, rad.
@@ -65,6 +70,7 @@ class Quirks:
     link: str = "udp"
     servo_gain: float = 1.0
     joint_offsets: tuple[float, ...] = (0.0,) * 6
+    wrapping: bool = False
     force_sensor: bool = False
     scene_shift: tuple[float, ...] = (0.0,) * 3
     scene_turn: tuple[float, ...] = (0.0,) * 3
@@ -72,7 +78,7 @@ class Quirks:
     frame_rate: float = 15.0
 
     def __post_init__(self) -> None:
-        check_flags(self, "mismatch", "imu_stream", "dvl", "tracking", "force_sensor")
+        check_flags(self, "mismatch", "imu_stream", "dvl", "tracking", "wrapping", "force_sensor")
         for name in GAINS:
             check_field(self, name, low=0.1, high=2 if name == "servo_gain" else 5)
         for name in ("command_delay", "sensor_delay", "video_delay"):
@@ -80,7 +86,7 @@ class Quirks:
         check_field(self, "dead_band", low=0, high=0.5)
         check_field(self, "compass_offset", low=-2 * math.pi, high=2 * math.pi)
         check_field(self, "depth_offset", low=-10, high=10)
-        object.__setattr__(self, "flipped", RealRov(flipped=self.flipped).flipped)
+        check_names(self, "flipped", "axis", _FLIPPABLE)
         check_whole("Quirks.depth_hold_value", self.depth_hold_value, 0, 1)
         check_choice("success_form", self.success_form, ("code", "status"))
         if self.link_timeout is not None:
@@ -102,6 +108,8 @@ def draw_quirks(
 ) -> Quirks:
     """The robot has the instruments that the site or the task's `sensors` name."""
     quirks, real = updated(Quirks(), given, "emulator"), site.hardware.rov
+    if quirks.tracking and not is_rov:
+        raise InputError("tracking follows the ROV, and this task has the arm")
     has_dvl = real.has_dvl or bool({"dvl", "altitude"} & {*sensors})
     defaults: dict[str, Any] = {
         "dvl": has_dvl and given.get("imu_stream", True),

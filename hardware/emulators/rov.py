@@ -18,7 +18,12 @@ from uwsim.hardware.emulators import rov_status
 from uwsim.hardware.emulators.device import Device
 from uwsim.hardware.emulators.faults import Faults
 from uwsim.hardware.emulators.link import Link, Message, Udp
-from uwsim.hardware.emulators.rov_controller import FULL_ACTION, Controller
+from uwsim.hardware.emulators.rov_controller import (
+    ACTION_LIMIT,
+    ACTION_PULSES,
+    FULL_ACTION,
+    Controller,
+)
 from uwsim.hardware.emulators.sdk.qysea import line
 from uwsim.hardware.emulators.stage import STEP, Stage
 from uwsim.io.atomic import atomic_path
@@ -54,6 +59,9 @@ class Rov(Device):
             "rov": {
                 "sdk_path": str(self._folder),
                 "top_camera": f"{video}/top",
+                "stick_range": ACTION_PULSES,
+                "output_limit": ACTION_LIMIT,
+                "compass_offset": 0.0,
                 "has_imu_stream": quirks.imu_stream,
                 "has_dvl": quirks.dvl,
                 "stops_when_cut": quirks.link_timeout is not None,

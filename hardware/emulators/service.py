@@ -72,12 +72,19 @@ class Service:
         quirks = draw_quirks(site, is_rov, sensors, seed, given)
         self.stage = stage = Stage(task, true_site(site, quirks), settings, quirks, seed, verdict)
         server = VideoServer()
-        self.device: Device = Rov(stage, folder, server.server_port)
+        self.device: Device
+        if is_rov:
+            self.device = Rov(stage, folder, server.server_port)
+        else:
+            from uwsim.hardware.emulators.bravo import Arm  # Its codec needs the hardware extra.
+
+            self.device = Arm(stage)
         stage.reset(seed, {})
         for _ in range(5):  # As far as a verdict, to load the kernels.
             self.device.step(time.monotonic())
+        self.device.report(time.monotonic())
         crew = Crew(self.device, server)
-        self.hardware = self.device.hardware(server.address)
+        self.hardware = self.device.hardware(server.address) | crew.hardware
         self.jobs = self._keep_time, crew.run, server.serve_forever
         self._time = time.monotonic()
 

@@ -1,5 +1,6 @@
 """Pointing a user's site at an emulator, so that nothing in it can reach a real robot."""
 
+import dataclasses
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,36 +9,29 @@ from typing import Any
 import yaml
 
 from uwsim.errors import InputError
-from uwsim.hardware.emulators.rov_controller import ACTION_LIMIT, ACTION_PULSES
 from uwsim.io.atomic import atomic_path
 from uwsim.settings import read_yaml
+from uwsim.site.hardware import Hardware
 from uwsim.site.loading import FORMAT_VERSION, _beside
 
 HEADER = "# Written by uwsim emulate. It works only while that emulator runs.\n"
 
 # Every address and source, and what is known only of one real robot's wiring.
-_CLEARED: dict[str, dict[str, Any]] = {
-    "rov": {
-        "sdk_path": None,
-        "top_camera": None,
-        "stick_range": ACTION_PULSES,
-        "output_limit": ACTION_LIMIT,
-        "dead_band": 0.0,
-        "flipped": [],
-        "compass_offset": 0.0,
-        "depth_offset": 0.0,
-        "depth_hold_value": 1,
-        "has_imu_stream": False,
-        "has_dvl": False,
-        "stops_when_cut": False,
-    },
-    "arm": {"address": None, "scene_camera": None, "joint_zeros": None},
-    "tracking": {"cameras": []},
+_RESET = {
+    "rov": "sdk_path top_camera stick_range output_limit dead_band flipped compass_offset "
+    "depth_offset depth_hold_value depth_key battery_key has_imu_stream has_dvl stops_when_cut",
+    "arm": "address scene_camera joint_zeros flipped wrapping jaw_range has_force_sensor",
+    "tracking": "cameras",
 }
 
 
 def hardware_keys(own: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
-    return {name: keys | dict(own.get(name, {})) for name, keys in _CLEARED.items()}
+    """Those keys at their defaults, and then the emulator's `own`."""
+    defaults = dataclasses.asdict(Hardware())
+    return {
+        name: {key: defaults[name][key] for key in keys.split()} | dict(own.get(name, {}))
+        for name, keys in _RESET.items()
+    }
 
 
 def check_writable(path: Path) -> None:
@@ -73,8 +67,11 @@ def _with_full_paths(source: Path) -> dict[str, Any]:
 
 
 def _merged(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-    fields = {key: value for key, value in old.items() if key.removesuffix("_deg") not in new}
+    """None takes a key away. New cameras replace all of the old."""
+    fields = {key: each for key, each in old.items() if key.removesuffix("_deg") not in new}
     for key, value in new.items():
-        if value is not None:
-            fields[key] = _merged(old.get(key, {}), value) if isinstance(value, Mapping) else value
+        if isinstance(value, Mapping) and key != "cameras":
+            fields[key] = _merged(old.get(key, {}), value)
+        elif value is not None:
+            fields[key] = value
     return fields

@@ -1,0 +1,99 @@
+"""The simulated arm, as its seven motor controllers feel it."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from uwsim.envs.sim.parts.arm import Bravo
+from uwsim.hardware.bravo.protocol import PacketId
+from uwsim.hardware.emulators.bravo_axis import Axis, Orders
+from uwsim.hardware.emulators.faults import AXES
+from uwsim.hardware.emulators.stage import Stage
+from uwsim.vehicles import bravo
+from uwsim.vehicles import bravo_data as data
+
+_TORQUE_PER_MILLIAMP = 0.2 * 120 / 1000  # N·m: the motors' constant, and their gears.
+_JAW_FORCE = 1000.0  # N, published.
+# Estimates.
+_JAW_CURRENT = 3000.0  # mA for that force.
+_GAIN = 20.0  # Of the position loop, 1/s.
+_MOST_TURNS = 10  # That a rolling joint counts, either way.
+
+_LAG = bravo._DAMPING / bravo._STIFFNESS  # s from a motor to its link.
+_JAMMED = 1e7  # The armature of a blocked axis.
+
+
+class Body:
+    """Rows of seven run from the base to the jaw, and are in the wire's units.
+
+    Attributes:
+        axes: The controllers.
+    """
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage, quirks, sim = stage, stage.quirks, stage.world.sim
+        self.arm: Bravo = stage.part(Bravo)
+        self._scales = np.array([*map(quirks.sign, data.JOINTS), 1000.0])
+        self._zeros, self._gain = np.r_[quirks.joint_offsets, 0], _GAIN * quirks.servo_gain
+        self._per_milliamp = np.r_[[_TORQUE_PER_MILLIAMP] * 6, _JAW_FORCE / _JAW_CURRENT]
+        self._strongest = np.r_[data.MAX_TORQUES, self.arm.settings.jaw_force]
+        ends = np.c_[(data.LOWER_LIMITS, data.UPPER_LIMITS), (0, data.MAX_OPENING)]
+        wraps = np.isinf(ends[0]) & quirks.wrapping
+        travels = np.sort(
+            self.to_wire(ends.clip(-_MOST_TURNS * math.tau, _MOST_TURNS * math.tau)), 0
+        )
+        speeds = np.r_[[data.SPEED_AT_24_VOLTS] * 6, 1000 * data.JAW_SPEED]
+        currents = np.r_[data.MAX_TORQUES, _JAW_FORCE] / self._per_milliamp
+        self.axes = [Axis(*each) for each in zip(travels.T, speeds, currents, wraps, strict=True)]
+        self._servos = [sim.model.actuator(name).id for name in bravo.SERVOS]
+        self._forces = sim.batch.bind("actuator_force")[0]
+        self._force_ranges = sim.batch.expand("actuator_forcerange")[0]
+        self._armatures = sim.batch.expand("dof_armature")[0]
+        self._dofs = {name: [sim.model.joint(name).dofadr[0]] for name in data.JOINTS}
+        self._dofs["jaw"] = [sim.model.joint(name).dofadr[0] for name in bravo.FINGERS]
+
+    def to_wire(self, positions: Any) -> np.ndarray:
+        return self._zeros + self._scales * positions
+
+    def from_wire(self, index: int, position: float) -> float:
+        return float((position - self._zeros[index]) / self._scales[index])
+
+    def positions(self) -> np.ndarray:
+        return self.to_wire(np.r_[self.arm.angles[0], self.arm.opening])
+
+    def measure(self) -> dict[int, list[float]]:
+        """By packet id, with the sensors' errors."""
+        readings = self._stage.readings
+        positions = self.to_wire(np.r_[readings["joint_positions"], readings["jaw"]])
+        positions[[axis.wraps for axis in self.axes]] %= math.tau
+        velocities = np.r_[readings["joint_velocities"], self.arm._servos.opening_speed]
+        currents = np.sign(self._scales) * self._forces[self._servos] / self._per_milliamp
+        return {
+            PacketId.POSITION: positions.tolist(),
+            PacketId.VELOCITY: (self._scales * velocities).tolist(),
+            PacketId.CURRENT: currents.tolist(),
+        }
+
+    def command(self, orders: Sequence[Orders]) -> dict[str, np.ndarray]:
+        moving = self._scales * np.r_[self.arm.velocities[0], self.arm._servos.opening_speed]
+        motors = zip(self.axes, orders, (self.positions() + _LAG * moving).tolist(), strict=True)
+        speeds = [axis.speed(own, at, self._gain) for axis, own, at in motors] / self._scales
+        self._force_ranges[self._servos] = self.force_limits(orders).clip(
+            -self._strongest[:, None], self._strongest[:, None]
+        )
+        return {"joint_velocities": speeds[None, :6], "gripper": speeds[None, 6:] / data.JAW_SPEED}
+
+    def force_limits(self, orders: Sequence[Orders]) -> np.ndarray:
+        """(7, 2) the least and the greatest that the current limits allow, N·m and N."""
+        currents = np.array([each.limits[PacketId.CURRENT_LIMITS] for each in orders])
+        return np.sort(currents * (np.sign(self._scales) * self._per_milliamp)[:, None])
+
+    def block(self, names: Sequence[str]) -> None:
+        sim = self._stage.world.sim
+        for name in AXES:
+            dofs = self._dofs[name]
+            self._armatures[dofs] = _JAMMED if name in names else sim.model.dof_armature[dofs]
+            if name in names:
+                sim.qvel[0, dofs] = 0
