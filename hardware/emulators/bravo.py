@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from uwsim.errors import check_choice, check_numbers
+from uwsim.errors import check_choice
 from uwsim.hardware.bravo import protocol
 from uwsim.hardware.bravo.codec import Decoder, Packet, encode, floats
 from uwsim.hardware.bravo.protocol import Mode, PacketId
@@ -17,8 +17,7 @@ from uwsim.hardware.emulators.bravo_body import Body
 from uwsim.hardware.emulators.device import Device
 from uwsim.hardware.emulators.faults import AXES, Faults
 from uwsim.hardware.emulators.link import Link, Message, Serial, Udp
-from uwsim.hardware.emulators.stage import ONLY, Stage
-from uwsim.vehicles.bravo_data import JOINTS, LOWER_LIMITS, MAX_OPENING, UPPER_LIMITS
+from uwsim.hardware.emulators.stage import Stage
 
 _HEARTBEAT_PACKETS, _HEARTBEAT_RATE = 0x91, 0x92
 _DEVICES = (*protocol.AXES, protocol.ROUTER, protocol.COMPUTE)
@@ -46,7 +45,6 @@ class Arm(Device):
         }
         self._reported, self._tare = 0.0, np.zeros(6)
         self._measured: dict[int, list[float]] = {}
-        self._pose = np.r_[self._body.arm.settings.home, math.nan]
         self._give_orders(0.0)
 
     def hardware(self, video: str) -> dict[str, Any]:
@@ -73,8 +71,11 @@ class Arm(Device):
                     self._client = message.peer
                     self._answer(device, packet, now)
 
+    def step(self, end: float) -> None:
+        super().step(end)
+        self._body.remember()
+
     def command(self, orders: list[Orders]) -> dict[str, np.ndarray]:
-        self._pose = np.r_[self._body.arm.angles[0], self._body.arm.opening]
         return self._body.command(orders)
 
     def report(self, now: float) -> None:
@@ -91,10 +92,7 @@ class Arm(Device):
         self._reported = now
 
     def on_arrange(self) -> None:
-        """It is switched on at home, with its jaws as the task has them."""
-        if math.isnan(self._pose[6]):
-            self._pose[6] = self._body.arm.opening[0]
-        self._body.arm.place(ONLY, self._pose[:6], self._pose[6])
+        self._body.put_back()
 
     def truth(self) -> dict[str, Any]:
         arm, orders = self._body.arm, [axis.orders for axis in self._axes]
@@ -112,14 +110,7 @@ class Arm(Device):
         """The axes are left in standby, or they would go back to their targets."""
         for key in where:
             check_choice("argument of place", key, ("angles", "opening"))
-        angles = check_numbers("angles", where.get("angles", self._pose[:6]), (6,))
-        opening = check_numbers("opening", where.get("opening", 0), low=0, high=MAX_OPENING)
-        if "angles" in where:
-            for name, *each in zip(JOINTS, angles, LOWER_LIMITS, UPPER_LIMITS, strict=True):
-                check_numbers(f"the {name} angle", each[0], (), each[1], each[2])
-        self._pose = np.r_[angles, opening if "opening" in where else self._pose[6]]
-        self.on_arrange()
-        self.stage.world.sim.qvel[:] = 0
+        self._body.place(**where)
         for axis in self._axes:
             axis.orders = axis.orders._replace(mode=Mode.STANDBY, value=0.0)
         self._orders.clear()

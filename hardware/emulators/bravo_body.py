@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from uwsim.envs.sim.parts.arm import Bravo
+from uwsim.errors import check_numbers
 from uwsim.hardware.bravo.protocol import PacketId
 from uwsim.hardware.emulators.bravo_axis import Axis, Orders
 from uwsim.hardware.emulators.faults import AXES
-from uwsim.hardware.emulators.stage import Stage
+from uwsim.hardware.emulators.stage import ONLY, Stage
 from uwsim.vehicles import bravo
 from uwsim.vehicles import bravo_data as data
 
@@ -21,6 +22,7 @@ _JAW_CURRENT = 3000.0  # mA for that force.
 _GAIN = 20.0  # Of the position loop, 1/s.
 _MOST_TURNS = 10  # That a rolling joint counts, either way.
 
+_TRAVELS = np.c_[(data.LOWER_LIMITS, data.UPPER_LIMITS), (0, data.MAX_OPENING)]
 _LAG = bravo._DAMPING / bravo._STIFFNESS  # s from a motor to its link.
 _JAMMED = 1e7  # The armature of a blocked axis.
 
@@ -39,10 +41,10 @@ class Body:
         self._zeros, self._gain = np.r_[quirks.joint_offsets, 0], _GAIN * quirks.servo_gain
         self._per_milliamp = np.r_[[_TORQUE_PER_MILLIAMP] * 6, _JAW_FORCE / _JAW_CURRENT]
         self._strongest = np.r_[data.MAX_TORQUES, self.arm.settings.jaw_force]
-        ends = np.c_[(data.LOWER_LIMITS, data.UPPER_LIMITS), (0, data.MAX_OPENING)]
-        wraps = np.isinf(ends[0]) & quirks.wrapping
+        self._state: tuple[np.ndarray, ...] = ()
+        wraps = np.isinf(_TRAVELS[0]) & quirks.wrapping
         travels = np.sort(
-            self.to_wire(ends.clip(-_MOST_TURNS * math.tau, _MOST_TURNS * math.tau)), 0
+            self.to_wire(_TRAVELS.clip(-_MOST_TURNS * math.tau, _MOST_TURNS * math.tau)), 0
         )
         speeds = np.r_[[data.SPEED_AT_24_VOLTS] * 6, 1000 * data.JAW_SPEED]
         currents = np.r_[data.MAX_TORQUES, _JAW_FORCE] / self._per_milliamp
@@ -89,6 +91,35 @@ class Body:
         """(7, 2) the least and the greatest that the current limits allow, N·m and N."""
         currents = np.array([each.limits[PacketId.CURRENT_LIMITS] for each in orders])
         return np.sort(currents * (np.sign(self._scales) * self._per_milliamp)[:, None])
+
+    def place(self, angles: Any = None, opening: Any = None) -> None:
+        arm = self.arm
+        if angles is not None:
+            angles = check_numbers("angles", angles, (6,))
+            for name, angle, *travel in zip(data.JOINTS, angles, *_TRAVELS[:, :6], strict=True):
+                check_numbers(f"the {name} angle", angle, (), *travel)
+        if opening is not None:
+            opening = check_numbers("opening", opening, (), *_TRAVELS[:, 6])
+        arm.place(
+            ONLY,
+            arm.angles if angles is None else angles,
+            arm.opening if opening is None else opening,
+        )
+        arm.velocities[:] = 0
+        self.remember()
+
+    def remember(self) -> None:
+        """The servos' own targets too, or the arm would sag a little further at each reset."""
+        arm = self.arm
+        self._state = arm.angles.copy(), arm.opening, arm._servos._targets.copy()
+
+    def put_back(self) -> None:
+        """After a referee has moved it. It is switched on at home, with the task's opening."""
+        if self._state:
+            self.arm.place(ONLY, *self._state[:2])
+            self.arm._servos._targets[:] = self._state[2]
+        else:
+            self.place(self.arm.settings.home)
 
     def block(self, names: Sequence[str]) -> None:
         sim = self._stage.world.sim

@@ -29,7 +29,11 @@ def hardware_keys(own: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, A
     """Those keys at their defaults, and then the emulator's `own`."""
     defaults = dataclasses.asdict(Hardware())
     return {
-        name: {key: defaults[name][key] for key in keys.split()} | dict(own.get(name, {}))
+        name: {
+            k: own.get(name, {}).get(k, v)
+            for k, v in defaults[name].items()
+            if k in keys.split() or k in own.get(name, {})
+        }
         for name, keys in _RESET.items()
     }
 
