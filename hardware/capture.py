@@ -20,10 +20,8 @@ _STREAM_OPTIONS = [
 _RETRY_PERIOD = 0.25  # s.
 _POLL_PERIOD = 0.004
 
-# By default FFmpeg studies a stream for seconds, and then hands those old frames over.
-os.environ.setdefault(
-    "OPENCV_FFMPEG_CAPTURE_OPTIONS", "rtsp_flags;prefer_tcp|analyzeduration;100000|fpsprobesize;0"
-)
+# By default FFmpeg holds frames back to measure their rate, and then hands them over late.
+os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", "rtsp_flags;prefer_tcp|fpsprobesize;0")
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 

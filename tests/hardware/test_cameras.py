@@ -2,12 +2,15 @@
 
 import contextlib
 import http.server
+import io
 import resource
+import socket
 import subprocess
 import sys
 import threading
 import time
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -107,6 +110,26 @@ def test_a_stream_that_drops_is_reopened(stream):
         assert capture.next(0.6) is None
         stream.number, stream.is_up = 9, True
         assert number_of(capture.next(PATIENCE).value) == 9
+
+
+def test_an_h264_stream_can_be_joined_between_key_frames():
+    data = io.BytesIO()
+    with av.open(data, "w", "mpegts") as container:
+        video = container.add_stream("libx264", 25, {"g": "40", "sc_threshold": "0", "bf": "0"})
+        video.codec_context.height, video.codec_context.width = 48, 64
+        for number in range(60):
+            container.mux(video.encode(av.VideoFrame.from_ndarray(numbered(number), "rgb24")))
+        container.mux(video.encode())
+
+    def send():
+        with server.accept()[0] as link:
+            link.sendall(data.getvalue()[188 * 20 :])
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=send, daemon=True).start()
+        url = f"tcp://127.0.0.1:{server.getsockname()[1]}"
+        with contextlib.closing(Capture("top", url)) as capture:
+            assert number_of(capture.next(PATIENCE).value) >= 40
 
 
 def test_a_file_plays_once_and_no_faster_than_its_own_rate(tmp_path):
