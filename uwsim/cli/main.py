@@ -8,6 +8,7 @@ from typing import Any
 
 import tyro
 
+from uwsim.cli.calibrate import CalibrateBoard, CalibrateCamera
 from uwsim.cli.demo import Demo
 from uwsim.cli.replay import Replay
 from uwsim.cli.train_rl import Evaluate, TrainRl
@@ -21,6 +22,8 @@ COMMANDS: dict[str, Any] = {
     "evaluate": Evaluate,
     "view": View,
     "replay": Replay,
+    "calibrate board": CalibrateBoard,
+    "calibrate camera": CalibrateCamera,
 }
 FAILED, MISTAKE, INTERRUPTED = 1, 2, 130
 
