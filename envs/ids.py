@@ -1,6 +1,8 @@
 """Finding a registered env by the name that a user gives."""
 
 import importlib
+import pkgutil
+from typing import Any
 
 import gymnasium as gym
 
@@ -28,3 +30,9 @@ def full_env_id(name: str) -> str:
     newest = {spec.name: spec.id for spec in tasks}
     check_choice("env", name, newest)
     return newest[name]
+
+
+def task_class(name: str) -> Any:
+    """The `Task` class of the env that `full_env_id` finds."""
+    kind = gym.spec(full_env_id(name)).kwargs["task_class"]
+    return pkgutil.resolve_name(kind) if isinstance(kind, str) else kind

@@ -7,8 +7,7 @@ from uwsim.envs.task import Task
 from uwsim.errors import InputError
 from uwsim.hardware.env import RealEnv
 from uwsim.hardware.referees.mirror import Mirror
-from uwsim.hardware.rigs import Rig, arm_rig, arm_sensors
-from uwsim.vehicles.bravo_settings import Arm
+from uwsim.hardware.rigs import Rig, arm_rig, arm_sensors, has_own_home
 
 
 class RealBravoEnv(RealEnv):
@@ -29,8 +28,7 @@ class RealBravoEnv(RealEnv):
 
     def _rig(self, cameras: Sequence[str]) -> Rig:
         rig = arm_rig(self.site, cameras)
-        # Only a home that someone gave is another object than the default.
-        if self.site.arm.home is Arm.home and not self.emulator:
+        if not (has_own_home(self.site) or self.emulator):
             raise InputError("the real arm needs arm.home in its site file: a pose that is safe")
         if self.site.hardware.arm.joint_zeros is None:
             raise InputError(

@@ -4,7 +4,6 @@ import abc
 import atexit
 import contextlib
 import os
-import pkgutil
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -14,7 +13,7 @@ import gymnasium as gym
 import numpy as np
 
 from uwsim.envs.gym_envs import TaskEnv
-from uwsim.envs.ids import full_env_id
+from uwsim.envs.ids import full_env_id, task_class
 from uwsim.envs.task import Task
 from uwsim.errors import InputError, check_choice, check_whole
 from uwsim.hardware.emulators import Emulator
@@ -73,8 +72,7 @@ class RealEnv(TaskEnv, abc.ABC):
         if render_mode is not None:
             check_choice("render_mode", render_mode, self.metadata["render_modes"])
         spec = gym.spec(full_env_id(task or self.TASK))
-        kind = spec.kwargs["task_class"]
-        kind = pkgutil.resolve_name(kind) if isinstance(kind, str) else kind
+        kind = task_class(spec.id)
         self._max_steps = check_whole("max_steps", max_steps or spec.max_episode_steps)
         self.site, settings = kind.configured(site, given, self.SITE, _OWN_ARGUMENTS)
         if settings.needs_truth:

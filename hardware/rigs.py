@@ -11,6 +11,7 @@ import numpy as np
 from uwsim.errors import InputError, require_extra
 from uwsim.hardware.device.mailbox import PICTURE, Mailbox
 from uwsim.site import Site
+from uwsim.vehicles.bravo_settings import Arm
 
 
 class Rig(NamedTuple):
@@ -86,6 +87,11 @@ def arm_rig(site: Site, cameras: Sequence[str]) -> Rig:
     sources = {name: _source(arm.scene_camera, "arm.scene_camera") for name in cameras}
     settings = {"model": site.arm, "settings": arm, "boxes": obstacle_boxes(site)}
     return Rig("arm", "uwsim.hardware.bravo.driver:BravoDriver", settings, sources)
+
+
+def has_own_home(site: Site) -> bool:
+    """A home that someone gave is another object than the default, even if it equals it."""
+    return site.arm.home is not Arm.home
 
 
 def _source(source: Any, key: str) -> Any:

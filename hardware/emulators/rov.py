@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from uwsim.control.autopilot import Autopilot
 from uwsim.envs.sim.parts.claw import Claw
@@ -157,12 +158,13 @@ class Rov(Device):
 
     def place(self, **where: Any) -> None:
         now = {"position": self._hull.pose[0, :3], "heading": self._hull.heading[0]}
-        now["pitch"] = self._pitch
+        now |= {"pitch": self._pitch, "roll": 0.0}
         for key, value in where.items():
             check_choice("argument of place", key, now)
             now[key] = check_numbers(key, value, np.shape(now[key]))
         self._pitch = float(check_numbers("pitch", now["pitch"], low=-_STEEPEST, high=_STEEPEST))
-        self._hull.pose[0] = *now["position"], *quaternion_of(now["heading"], self._pitch)
+        attitude = Rotation.from_euler("ZYX", [now["heading"], self._pitch, now["roll"]])
+        self._hull.pose[0] = *now["position"], *attitude.as_quat(scalar_first=True)
         self._hull.velocity[:] = self._hull._last_velocity[:] = 0
         self._vehicle.restart_autopilot()
 

@@ -9,6 +9,7 @@ from typing import Any
 import tyro
 
 from uwsim.cli.calibrate import CalibrateBoard, CalibrateCamera
+from uwsim.cli.check import PreDiveCheck
 from uwsim.cli.demo import Demo
 from uwsim.cli.replay import Replay
 from uwsim.cli.train_rl import Evaluate, TrainRl
@@ -21,6 +22,7 @@ COMMANDS: dict[str, Any] = {
     "train rl": TrainRl,
     "evaluate": Evaluate,
     "view": View,
+    "check": PreDiveCheck,
     "replay": Replay,
     "calibrate board": CalibrateBoard,
     "calibrate camera": CalibrateCamera,
