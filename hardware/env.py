@@ -24,7 +24,7 @@ from uwsim.hardware.referees.referee import RealReferee, read_goal_image
 from uwsim.hardware.referees.sources import EmulatedOperator, Operator, Source
 from uwsim.hardware.rigs import Rig
 from uwsim.hardware.robot import RealRobot
-from uwsim.site import Site, load_site
+from uwsim.site import Site
 
 PathLike = str | os.PathLike[str]
 
@@ -93,8 +93,7 @@ class RealEnv(TaskEnv, abc.ABC):
                 quirks = emulate if isinstance(emulate, Mapping) else {}
                 self.emulator = stack.enter_context(Emulator(kind, self.site, settings, **quirks))
             if self.emulator:
-                harmless = {"safety": {"needs_console": False}}
-                self.site = load_site(self.site, hardware=self.emulator.hardware | harmless)
+                self.site = self.emulator.pointed_at(self.site)
             self._check_sensors(spec.name, kind.sensors(self.site, settings))
             observed = kind.CAMERAS * settings.has_pictures
             rig = self._rig(kind.CAMERAS if render_mode else observed)

@@ -45,9 +45,7 @@ def check_arm(check: Check, is_quick: bool) -> None:
 def _check_pose(check: Check) -> bool:
     """Before anything moves: with wrong zeros, the obstacles would be in the wrong places."""
     tip = tool_pose(check.reading("joint_positions")).position
-    where = ", ".join(
-        f"{abs(v):.2f} m {ways[int(v > 0)]}" for v, ways in zip(tip, _WAYS, strict=True)
-    )
+    where = ", ".join(f"{abs(v):.2f} m {_WAYS[axis][int(v > 0)]}" for axis, v in enumerate(tip))
     with check.person.watching():
         is_there = check.person.saw(
             f"Are the fingertips {where} from the base's origin, to within 3 cm?",

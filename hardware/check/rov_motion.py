@@ -1,5 +1,6 @@
 """The ROV's commands, checked one at a time with small, short motions."""
 
+import itertools
 import math
 import time
 from typing import Any
@@ -123,7 +124,7 @@ def _check_latencies(check: Check, watch: Watch, began: float) -> None:
     check.report.add("latency", None, f"{-1000 * start / slope:.0f} ms from stick to compass")
     for name, frames in watch.frames.items():
         pictures, window = list(frames.values()), cv2.createHanningWindow((160, 120), cv2.CV_32F)
-        pairs = zip(pictures, pictures[1:], strict=False)
+        pairs = itertools.pairwise(pictures)
         # Phase correlation writes into what it is given.
         slides = [cv2.phaseCorrelate(a.copy(), b.copy(), window)[0][0] for a, b in pairs]
         slid = np.cumsum([0, *slides])
@@ -133,6 +134,4 @@ def _check_latencies(check: Check, watch: Watch, began: float) -> None:
             check.report.add(f"{name} video", None, "too plain a scene to measure its delay")
         else:
             detail = f"{1000 * _LAGS[best]:.0f} ms behind the compass"
-            check.report.add(
-                f"{name} video", fits[best] > 0, detail, "it is mirrored or upside down"
-            )
+            check.report.add(f"{name} video", fits[best] > 0, detail, "it is mirrored or inverted")

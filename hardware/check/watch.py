@@ -19,7 +19,7 @@ _LEAST_CONTRAST = 2.0  # Grey levels.
 
 
 class Watch:
-    """A context, in which a thread keeps each new sample, and these cameras' frames as thumbnails."""
+    """A context, in which a thread keeps each sample, and thumbnails from these cameras."""
 
     def __init__(self, robot: RealRobot, cameras: Iterable[str] = ()) -> None:
         self._robot, self._ending = robot, threading.Event()

@@ -98,7 +98,7 @@ class Emulator:
 
     def pointed_at(self, site: Site) -> Site:
         """That site with `hardware`, which leaves nothing in it that reaches a real robot."""
-        return load_site(site, hardware=self.hardware)
+        return load_site(site, hardware=self.hardware | {"safety": {"needs_console": False}})
 
     def write_site(self, path: str | os.PathLike[str]) -> None:
         """A site file that points here, with the keys of the file that it was given, if any."""

@@ -19,7 +19,8 @@ HEADER = "# Written by uwsim emulate. It works only while that emulator runs.\n"
 # Every address and source, and what is known only of one real robot's wiring.
 _RESET = {
     "rov": "sdk_path top_camera stick_range output_limit dead_band flipped compass_offset "
-    "depth_offset depth_hold_value depth_key battery_key has_imu_stream has_dvl stops_when_cut",
+    "depth_offset depth_hold_value depth_key battery_key status_jitters inits_camera "
+    "has_imu_stream has_dvl stops_when_cut",
     "arm": "address scene_camera joint_zeros flipped wrapping jaw_range has_force_sensor",
     "tracking": "cameras",
 }

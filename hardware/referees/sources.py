@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from uwsim.hardware.env import RealEnv
 
 CLAW_STEPS = 2 * CONTROL_RATE  # For a full stroke, as the claw does not report its place.
-_IN_TRANSIT = 0.2  # s, for which pictures of the last episode may still arrive.
 
 
 @runtime_checkable
@@ -58,7 +57,7 @@ class EmulatedOperator:
         robot.rest()
         self._episode = emulator.reset(referee.seed, referee.options)
         self._totals: dict[str, float] = {}
-        time.sleep(_IN_TRANSIT)
+        time.sleep(emulator.settling_time)
 
     def judge(self, env: "RealEnv") -> bool | None:
         letter = env.emulator.verdict.latest() if env.emulator else None
