@@ -20,6 +20,7 @@ SUITES = {
     "success": "success.success_rates",
     "agreement": "agreement.agreement",
     "drag": "drag_test.drag_test",
+    "localization": "localization.accuracy",
     "collection": "learning.collection_speed",
     "learning": "learning.learning_curves",
 }

@@ -21,7 +21,6 @@ DETECTORS = ("color", "brightest")
 COLORS = {
     "magenta": (255, 30, 200),
     "red": (240, 25, 25),
-    "orange": (255, 110, 10),
     "green": (40, 230, 40),
 }
 _LEAST_CHROMA = 60  # Of 255, between a colour's strongest channel and its weakest.
