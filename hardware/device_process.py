@@ -1,5 +1,6 @@
 """The user's end of the device process."""
 
+import contextlib
 import subprocess
 import threading
 import time
@@ -59,6 +60,8 @@ class DeviceProcess:
         self._ending.set()
         self._watcher.join()
         self.send("close")
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.worker.process.wait(1)  # Or it would record a signal as the reason.
         self.worker.close()
 
     def _started(self, stop: str | None) -> Worker:

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import os
 import sys
+import termios
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -204,6 +205,8 @@ class RealRobot:
             stack.callback(box.close)
         terminal = _terminal()
         console = {"terminal": terminal, "robot": rig.robot, "state": state, "pilot": self._pilot}
+        mode = termios.tcgetattr(0) if terminal else None
+        stack.callback(self._restore_terminal, mode)
         start("the console", "console", console, [terminal] if terminal else [])
         if terminal:
             os.close(terminal)
@@ -226,6 +229,12 @@ class RealRobot:
         stack.callback(self.device.close)  # Again, so that the robot stops before all else.
         replies = [worker.receive() for worker in self._workers]
         self.sizes: dict[str, tuple[int, int]] = replies[-1] if rig.sources else {}
+
+    def _restore_terminal(self, mode: Any) -> None:
+        """The console does so itself, unless it was killed."""
+        if mode and self._workers and self._workers[0].process.returncode:
+            with contextlib.suppress(termios.error):
+                termios.tcsetattr(0, termios.TCSANOW, mode)
 
     def _get_ready(self, request: str) -> None:
         with self.stopping_on_error():
