@@ -29,7 +29,9 @@ class Movie:
     def __init__(self, recording: Recording, episode: int | None = None) -> None:
         self._recording = recording
         if episode is None:
-            self._start, end = recording.header["start_time"], end_time(recording)
+            firsts = (t for name in recording.cameras for t in recording.footage(name).times[:1])
+            self._start = min(firsts, default=recording.header["start_time"])
+            end = end_time(recording)
         else:
             self._start, end = recording.episode(episode).times[[0, -1]]
         self._count = int((end - self._start) * FPS) + 2  # The last shows how it ended.
@@ -68,9 +70,10 @@ class Movie:
         banner, panel = image[top : top + _BANNER], image[top + _BANNER :]
         banner[:], text = _condition(event, sent, step)
         clock = f"{now - self._recording.header['start_time']:.1f} s"
-        _write(banner, [clock, step.get("where", "")], _MARGIN)
-        _write(banner, textwrap.wrap(text, (width - 220) // 8, max_lines=2), 200)
         is_fresh = step and now - step["time"] < _STALE
+        where = "after " * (not is_fresh) + step["where"] if step else ""
+        _write(banner, [clock, where], _MARGIN)
+        _write(banner, textwrap.wrap(text, (width - 250) // 8, max_lines=2), 240)
         self._draw_action(panel, step["action"] if is_fresh else None)
         demand = _lines(sent.get("demand", {})) or ["neutral"]
         _write(panel, ["Sent"], 240, color=_FAINT)

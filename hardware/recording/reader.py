@@ -99,7 +99,7 @@ class Recording:
         return to_columns(rows, 0)
 
     def fixes(self) -> dict[str, np.ndarray]:
-        """The tracker's: "time", "position", "velocity", "heading", "cameras" and "error"."""
+        """From external tracking: "time", "position", "velocity", "heading" and the rest."""
         rows = ({k: v for k, v in each.items() if k != "kind"} for each in self.entries("fix"))
         return to_columns(rows, np.nan)
 

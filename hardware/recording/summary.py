@@ -11,15 +11,17 @@ def summarize(recording: Recording) -> dict[str, Any]:
     """Plain data. Its times count from the start of the run, s."""
     header, start = recording.header, recording.header["start_time"]
     dropped = Counter(entry["camera"] for entry in recording.entries("dropped"))
+    events = recording.events()
     return {
         "recording": str(recording.folder),
         **{key: header.get(key) for key in ("date", "robot", "task", "is_emulated")},
         "seconds": round(end_time(recording) - start, 3),
         "ended_cleanly": recording.is_closed,
+        "ending": next((each["reason"] for each in events if each["event"] == "closed"), None),
         "episodes": [_episode(each, start) for each in recording.episodes()],
         "stops": [
             {"time": round(each["time"] - start, 3), "reason": each["reason"]}
-            for each in recording.events()
+            for each in events
             if each["event"] == "stopped"
         ],
         "cameras": {

@@ -49,7 +49,8 @@ class Replay:
 
     def summary(self, result: dict[str, Any]) -> str:
         robot = f"{'emulated' if result['is_emulated'] else 'real'} {result['robot']}"
-        ending = "It ended cleanly." if result["ended_cleanly"] else "It was never closed."
+        cause = result["ending"] or "it was killed, or is still going"
+        ending = "It ended cleanly." if result["ended_cleanly"] else f"It was not closed: {cause}."
         lines = [f"{result['task']} on the {robot}, {result['seconds']:.1f} s. {ending}"]
         for number, each in enumerate(result["episodes"]):
             lines.append(
