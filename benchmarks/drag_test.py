@@ -14,7 +14,7 @@ import numpy as np
 
 from uwsim.agents import load_policy
 from uwsim.agents.evaluation import FIRST_EVALUATION_SEED
-from uwsim.envs.grip_check import GripCheck
+from uwsim.envs.grip_check import HELD_SHARE, GripCheck
 from uwsim.envs.interface import CONTROL_RATE
 from uwsim.envs.rov_grasp import RETREAT_DISTANCE, RETREAT_STEPS
 from uwsim.frames import turned
@@ -34,7 +34,6 @@ MISTAKES = {
 _PLANS = [plan for mistake in MISTAKES for plan in ("expert", mistake)]
 _WATERS = ("pool", "II", "3C", "7C")
 _CLOSING_STEPS, _LEARNING_STEPS, _MOST_STEPS = 18, 10, 220
-_LEAST_SHARE = 0.8
 _LATEST = 2 * CONTROL_RATE  # Steps after the truth.
 
 
@@ -85,7 +84,7 @@ def trials(env: Any, first_seed: int, options: dict[str, Any] | None = None) -> 
         astern = -turned(places[-1] - places[0], -headings[0])[:, 0]
         has_retreated = (shut_for > RETREAT_STEPS) & (astern >= RETREAT_DISTANCE) & ~is_over
         retreated |= has_retreated
-        passed |= has_retreated & holds & (held.mean(axis=0) >= _LEAST_SHARE)
+        passed |= has_retreated & holds & (held.mean(axis=0) >= HELD_SHARE)
         fetched |= has_ended & is_gripping & ~is_over
         lag += fetched.astype(int) - passed
         is_over |= (fetched & passed) | (lag > _LATEST)

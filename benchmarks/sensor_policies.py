@@ -10,8 +10,8 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from uwsim.agents.experts.arm_paths import velocities_towards
 from uwsim.agents.experts.bravo_reach import plan_reach
+from uwsim.control.joint_paths import velocities_towards
 from uwsim.envs.arm_controls import JointMotion
 from uwsim.envs.interface import CONTROL_RATE
 from uwsim.frames import shortened, turned

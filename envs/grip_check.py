@@ -16,7 +16,8 @@ from uwsim.cameras.mount import CameraMount
 from uwsim.errors import InputError
 from uwsim.site import Site
 
-LEAST_EMPTY_PICTURES = 4  # With fewer, `holds` is false.
+HELD_SHARE = 0.8  # Of a retreat's steps, on which the drag test needs `holds` to be true.
+_LEAST_LEARNED = 4  # Pictures. With fewer, `holds` is false.
 _CAMERAS = ("front", "top")
 _REACH = 0.05  # Of the region, each way from the model's point of grasp, m.
 _CELLS = 40  # Along each side of it, so that no figure below depends on the picture's size.
@@ -64,10 +65,10 @@ class GripCheck:
         self._learned[chosen] = self._evidence[chosen] = 0
 
     def holds(self, pictures: Mapping[str, np.ndarray], is_shut: Any = True) -> np.ndarray:
-        """(N,) bool. Call it once a step while the claw is commanded shut. In doubt it is false.
+        """(N,) bool. Call it once a step, saying which claws are commanded shut.
 
-        It turns true about half a second after the fingers have closed on something. In a batch,
-        `is_shut` says which worlds' claws are commanded shut.
+        It turns true about half a second after the fingers have closed on something, and in doubt
+        it is false.
         """
         edges, recent = self._edges(pictures), _Pattern(*self._recent)
         is_still = recent.is_clear & (recent.likeness(edges) > _LIKE_RECENT)
@@ -75,7 +76,7 @@ class GripCheck:
         self._recent[1] += _NOVELTY * (edges**2 - self._recent[1])
         self._recent[:, ~np.broadcast_to(is_shut, len(edges))] = 0
 
-        knows_claw = self._empty_claw.is_clear & (self._learned >= LEAST_EMPTY_PICTURES)[:, None]
+        knows_claw = self._empty_claw.is_clear & (self._learned >= _LEAST_LEARNED)[:, None]
         is_empty = self._empty_claw.likeness(self._recent[0], _PLAY) > _LIKE_EMPTY
         looks_held = (knows_claw & is_still).any(axis=1) & ~(knows_claw & is_empty).any(axis=1)
         self._evidence = (self._evidence + np.where(looks_held, 1, -2)).clip(0, 2 * _SURE) * is_shut

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from uwsim.envs.grip_check import GripCheck
+from uwsim.envs.grip_check import HELD_SHARE, GripCheck
 from uwsim.envs.rov_grasp import RETREAT_DISTANCE, RETREAT_STEPS, RovGrasp
 from uwsim.envs.task import Task
 from uwsim.errors import InputError
@@ -20,7 +20,6 @@ from uwsim.hardware.rigs import fence_of
 if TYPE_CHECKING:
     from uwsim.hardware.env import RealEnv
 
-_HELD_SHARE = 0.8  # Of the retreat's steps, in which the cameras must see something in the claw.
 _FARTHEST, _END_ROOM, _DROP_SPREAD = 1.4, 0.45, 0.25  # From the middle, from the fence, m.
 _HEIGHTS = (0.35, 0.55)  # Of the start, m.
 
@@ -49,14 +48,15 @@ class Tracked:
             return None
         if gripper := env.robot.state["demand"].get("gripper", [0])[0]:
             self._is_shut = gripper < 0
+        looks_held = self._grip.holds(env.robot.look(), self._is_shut)[0]
         if not self._is_shut:
             self._retreat.clear()
             return None
         position, heading = tracked_pose(env.robot)[::2]
-        self._retreat.append((position, heading, self._grip.holds(env.robot.look())[0]))
+        self._retreat.append((position, heading, looks_held))
         places, headings, holds = zip(*self._retreat, strict=True)
         astern = -turned(position - places[0], -np.array(headings[0]))[0]
-        is_held = len(holds) > RETREAT_STEPS and holds[-1] and np.mean(holds) >= _HELD_SHARE
+        is_held = len(holds) > RETREAT_STEPS and holds[-1] and np.mean(holds) >= HELD_SHARE
         return True if is_held and astern >= RETREAT_DISTANCE else None
 
     def _prepare_grasp(self, env: "RealEnv") -> None:
