@@ -31,9 +31,7 @@ def check_arm(check: Check, is_quick: bool) -> None:
         report.add("limits", None, f"{', '.join(limits)} degrees")
         if is_quick or not report.has_passed or not _check_pose(check):
             return
-        if not check.person.agrees("Each joint will turn 4 degrees and back. Is all clear?"):
-            report.add("joints", False, "not tested")
-            return
+        check.person.warn("Stand clear: each joint will turn 4 degrees and back.")
         robot.enable()
         home = check.reading("joint_positions")
         if all(_check_joint(check, home, index) for index in range(6)) and _check_jaws(check):
@@ -68,7 +66,7 @@ def _check_joint(check: Check, home: np.ndarray, index: int) -> bool:
         lambda before, after: _described(before["angles"], after["angles"]) == motion,
     )
     move_to(check.robot, check.site, home)
-    mend = "its zero or its sign differs from the model's"
+    mend = "see flipped and joint_zeros under hardware.arm"
     return check.report.add(JOINTS[index], is_right, f"it should {motion}", mend)
 
 
@@ -83,7 +81,7 @@ def _described(start: Any, end: Any) -> str:
 
 
 def _check_jaws(check: Check) -> bool:
-    check.person.agrees("The jaws will open, and drop anything in them. Ready?")
+    check.person.warn("The jaws will open, and drop anything in them.")
     with check.person.watching():
         move_to(check.robot, check.site, check.reading("joint_positions"), opening=0.1)
         time.sleep(0.2)

@@ -23,13 +23,16 @@ class Person:
     def agrees(self, question: str) -> bool:
         return self.robot.ask(question)
 
+    def warn(self, of_what: str) -> None:
+        if not self.agrees(f"{of_what} Ready?"):
+            raise DeviceError("the operator ended the check, and nothing was written")
+
     def tell(self, instruction: str, **faults: Any) -> None:
         print(instruction, file=sys.stderr, flush=True)
 
     @contextlib.contextmanager
     def holding(self, instruction: str, **pose: Any) -> Iterator[None]:
-        if not self.robot.ask(f"{instruction} Ready?"):
-            raise DeviceError("the operator ended the check, and nothing was written")
+        self.warn(instruction)
         yield
 
     @contextlib.contextmanager
@@ -59,7 +62,7 @@ class EmulatedPerson(Person):
             while not letting_go.wait(0.02):
                 self._emulator.place(**pose)
 
-        self.agrees(f"{instruction} Ready?")
+        self.warn(instruction)
         letting_go, hands = threading.Event(), threading.Thread(target=hold)
         hands.start()
         try:

@@ -19,8 +19,7 @@ _LAGS = np.arange(-0.2, 1.0, 0.01)  # Of video behind the compass, s.
 
 def check_depth_hold(check: Check) -> None:
     _launch(check)
-    with check.person.watching():
-        check.hold(_TIME)
+    check.hold(_TIME)
     if (switch := check.robot.state["status"]["switches"].get("Depth_Keeping")) is not None:
         is_on = switch == "ON"
     else:
@@ -49,7 +48,7 @@ def check_sticks(check: Check) -> None:
         _check_dvl(check, "z", sign * after["dvl"][2])
 
     for index, (axis, way) in enumerate({"forward": "ahead", "lateral": "to its left"}.items()):
-        check.person.agrees(f"Watch the ROV: it will go {way}, and then back. Ready?")
+        check.person.warn(f"Watch the ROV: it will go {way}, and then back.")
         _, _, after = _push(check, sticks=np.eye(4)[1 + 2 * index] * _STICK)
         sign = _asked_sign(check, axis, f"go {way} first", lambda *t, i=index: _gain(*t)[i])
         if has_dvl:
@@ -98,7 +97,7 @@ def _check_claw_and_lights(check: Check) -> None:
     if check.robot.state["status"]["claw"] == "OffLine":
         check.report.add("claw", None, "none is fitted")
     else:
-        check.person.agrees("Watch the claw: it will move, and end open. Ready?")
+        check.person.warn("Watch the claw: it will move, and end open.")
         check.hold(2, gripper=-1)
         with check.person.watching():
             check.hold(2, gripper=1)

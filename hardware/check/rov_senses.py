@@ -66,13 +66,10 @@ def check_by_hand(check: Check) -> None:
         what = f"{math.degrees(angle):+.0f} degrees"
         signs[axis] = settle_sign(check, axis, angle, _LEAST_SHARE * _TILT, what)
     rov = check.robot.site.hardware.rov
-    compass = signs["compass"] * ((rov.compass_offset or 0) - start["compass"][0])
-    check.learn(
-        "hardware",
-        "rov",
-        compass_offset_deg=round(math.degrees(compass) % 360, 1),
-        depth_offset=round(signs["depth"] * float(start["pressure"][0] + rov.depth_offset), 3),
-    )
+    compass, depth = (-1 if axis in rov.flipped else 1 for axis in ("compass", "depth"))
+    at_x = math.degrees((rov.compass_offset or 0) - compass * start["compass"][0]) % 360
+    at_top = float(rov.depth_offset + depth * start["pressure"][0])
+    check.learn("hardware", "rov", compass_offset_deg=round(at_x, 1), depth_offset=round(at_top, 3))
     if rov.has_imu_stream:
         felt = -nose["accelerometer"][0], side["accelerometer"][1], start["accelerometer"][2]
         for axis, value in zip("xyz", felt, strict=True):

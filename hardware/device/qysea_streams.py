@@ -98,14 +98,14 @@ class Status(Stream):
         if str(raw.get("status_code")) != "200" and raw.get("status") != "ok":
             raise ConnectionError(f"the SDK says: {raw.get('text') or raw.get('status_code')}")
         angles = raw.get("Rov_Attitude_Angle", {})
-        compass = self._sign("compass") * math.radians(_number(raw, "Compass"))
+        heading = (settings["compass_offset"] or 0) - math.radians(_number(raw, "Compass"))
         roll = self._sign("roll") * math.radians(_number(angles, "Roll"))
         pitch = -self._sign("pitch") * math.radians(_number(angles, "Pitch"))
-        depth = self._sign("depth") * _number(raw, settings["depth_key"])
+        depth = _number(raw, settings["depth_key"]) - settings["depth_offset"]
         readings = {
-            "compass": [math.remainder((settings["compass_offset"] or 0) - compass, math.tau)],
+            "compass": [math.remainder(self._sign("compass") * heading, math.tau)],
             "attitude": [math.remainder(each, math.tau) for each in (roll, pitch)],
-            "pressure": [depth - settings["depth_offset"]],
+            "pressure": [self._sign("depth") * depth],
         }
         cells = re.findall(r"\d+(?:\.\d+)?", str(raw.get(settings["battery_key"])))
         status = {

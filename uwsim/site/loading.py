@@ -87,6 +87,7 @@ def _read_fields(path: Path) -> dict[str, Any]:
             )
         for key in {"background", "objects"} & fields.keys():
             fields[key] = [_beside(path.parent, key, each) for each in listed(key, fields[key])]
+        _locate_hardware(path.parent, fields.get("hardware"))
         if "vehicle" in fields:
             fields["vehicle"] = load_vehicle(_beside(path.parent, "vehicle", fields["vehicle"]))
     return fields
@@ -95,11 +96,20 @@ def _read_fields(path: Path) -> dict[str, Any]:
 def _beside(folder: Path, key: str, entry: Any) -> Any:
     """Paths in a file count from its own folder."""
 
-    def located(path: Any) -> Path:
-        return folder / Path(str(path).replace("\\", "/")).expanduser()
-
     if key == "objects":
         has_path = isinstance(entry, dict) and "mesh" in entry
-        return entry | {"mesh": located(entry["mesh"])} if has_path else entry
+        return entry | {"mesh": _located(folder, entry["mesh"])} if has_path else entry
     is_name = entry in (*WALLPAPER_NAMES, *VEHICLE_NAMES) or str(entry).isidentifier()
-    return entry if is_name else located(entry)
+    return entry if is_name else _located(folder, entry)
+
+
+def _locate_hardware(folder: Path, hardware: Any) -> None:
+    rov = hardware.get("rov") if isinstance(hardware, dict) else None
+    for key, path in rov.items() if isinstance(rov, dict) else ():
+        # A bare name such as python3.10 is a command, which the system finds.
+        if isinstance(path, str) and (key == "sdk_path" or (key == "sdk_python" and "/" in path)):
+            rov[key] = str(_located(folder, path).absolute())
+
+
+def _located(folder: Path, path: Any) -> Path:
+    return folder / Path(str(path).replace("\\", "/")).expanduser()
