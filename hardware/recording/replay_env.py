@@ -12,7 +12,7 @@ from uwsim.hardware.recording.episode import Episode
 from uwsim.hardware.recording.reader import Recording
 
 
-class ReplayEnv(gym.Env[dict[str, np.ndarray], np.ndarray]):
+class ReplayEnv(gym.Env[Any, np.ndarray]):
     """Gives a run's observations back, whatever the actions, to see what a policy makes of them.
 
     `info` is the recorded one, with `episode_number`, `has_pictures` (see `Episode`) and, after a

@@ -220,3 +220,15 @@ def test_the_workers_imports_are_light():
     code = "import sys, uwsim.hardware.cameras, uwsim.hardware.console; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "mujoco", "scipy", "pygame"} & {*modules}
+
+
+def test_a_camera_that_comes_back_at_another_size_is_still_recorded(tmp_path):
+    recorder = Recorder(tmp_path, {"action_names": []})
+    film = filming.Filming(recorder.folder, "top")
+    for number, scale in enumerate((1, 2, 1)):
+        film.add(numbered(number).repeat(scale, 0).repeat(scale, 1), number)
+    film.close()
+    recorder.close()
+    with Recording(recorder.folder) as recording:
+        assert recording.footage("top").times.tolist() == [0, 1, 2]
+        assert list(map(number_of, recording.footage("top"))) == [0, 1, 2]
