@@ -58,7 +58,7 @@ class RealReferee:
             self.mirror.begin(env.robot)
         self._goal, self._picture = self.mirror.referee.goal(), self._given_picture
         if env.emulator and self._is_emulated:
-            self._goal = env.emulator.goal()
+            self._goal = {name: row[None] for name, row in env.emulator.goal().items()}
         needs_picture = env.task.HAS_GOAL_PICTURE and settings.has_pictures
         if env.emulator and needs_picture and self._picture is None:
             self._picture = env.emulator.goal_image(settings.image_size)
