@@ -1,7 +1,6 @@
 """Starting an emulator, and working it from outside."""
 
 import os
-import pkgutil
 import sys
 import threading
 from collections.abc import Mapping
@@ -9,11 +8,11 @@ from pathlib import Path
 from typing import Any, Self
 
 import cloudpickle
-import gymnasium as gym
 import numpy as np
 
+from uwsim.envs.ids import task_class
 from uwsim.envs.task import Settings, Task
-from uwsim.errors import InputError, check_choice, check_numbers, check_whole
+from uwsim.errors import InputError, check_numbers, check_whole
 from uwsim.hardware.device.mailbox import Mailbox
 from uwsim.hardware.emulators import site_keys
 from uwsim.hardware.emulators.faults import Faults
@@ -34,7 +33,7 @@ class Emulator:
     Args:
         task: A registered task's name, or a `Task` class.
         site: A `Site`, or a site file.
-        settings: The task's `SETTINGS`.
+        settings: The task's `SETTINGS`, or a mapping of them.
         seed: Of the quirks, the sensors' errors, the link's faults and the first episode.
         quirks: See `Quirks`.
 
@@ -50,22 +49,22 @@ class Emulator:
         self,
         task: str | type[Task] = "ROVGrasp",
         site: Site | str | os.PathLike[str] | None = None,
-        settings: Settings | None = None,
+        settings: Settings | Mapping[str, Any] | None = None,
         seed: int = 0,
         **quirks: Any,
     ) -> None:
-        self.task = kind = _task_class(task)
+        self.task = kind = task if isinstance(task, type) else task_class(str(task))
         given = load_site(site, kind.site_defaults())
         self._site_file = (
             None if isinstance(site, Site | None) else Path(site).expanduser().absolute()
         )
-        settings = updated(kind.SETTINGS(), settings or {}, "settings")
+        checked = updated(kind.SETTINGS(), settings or {}, "settings")
         updated(Quirks(), quirks, "emulator")  # A mistake need not wait for the process.
         arguments = {
             "seed": check_whole("seed", seed, 0),
             "quirks": quirks,
             "paths": sys.path,
-            "setup": cloudpickle.dumps((kind, given, settings)),  # A script's task goes whole.
+            "setup": cloudpickle.dumps((kind, given, checked)),  # A script's task goes whole.
         }
         self.verdict, self.faults = Mailbox(), Faults()
         self._lock, self._requests, self._is_closed = threading.Lock(), 0, False
@@ -124,7 +123,7 @@ class Emulator:
         return int(self._ask("reset", seed, dict(options or {})))
 
     def place(self, **where: Any) -> None:
-        """At rest: the ROV's position, heading and pitch, or the arm's angles and opening."""
+        """At rest: the ROV's position, heading, pitch and roll, or the arm's angles and opening."""
         self._ask("place", where)
 
     def goal(self) -> dict[str, np.ndarray]:
@@ -155,15 +154,3 @@ class Emulator:
         if isinstance(answer, InputError):
             raise answer
         return answer
-
-
-def _task_class(task: str | type[Task]) -> type[Task]:
-    if isinstance(task, type) and issubclass(task, Task):
-        return task
-    specs = [spec for spec in gym.registry.values() if "task_class" in spec.kwargs]
-    if not (spec := next((each for each in specs if each.id == task), None)):
-        by_name = {each.name: each for each in specs}
-        check_choice("task", task, by_name)
-        spec = by_name[str(task)]
-    kind = spec.kwargs["task_class"]
-    return pkgutil.resolve_name(kind) if isinstance(kind, str) else kind

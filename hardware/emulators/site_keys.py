@@ -30,17 +30,15 @@ def hardware_keys(own: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, A
     """Those keys at their defaults, and then the emulator's `own`."""
     defaults = dataclasses.asdict(Hardware())
     return {
-        name: {
-            k: own.get(name, {}).get(k, v)
-            for k, v in defaults[name].items()
-            if k in keys.split() or k in own.get(name, {})
-        }
+        name: {key: defaults[name][key] for key in keys.split()} | dict(own.get(name, {}))
         for name, keys in _RESET.items()
     }
 
 
-def check_writable(path: Path) -> None:
-    """Only what an emulator wrote is ever replaced."""
+def check_writable(path: Path, source: Path | None) -> None:
+    """Only what an emulator wrote is ever replaced, and not if it is the site `source`."""
+    if source and path.resolve() == source.resolve():
+        raise InputError(f"{path} is the site that is being emulated; choose another name")
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
     if path.exists() and not (path.is_file() and path.read_bytes().startswith(HEADER.encode())):
@@ -49,7 +47,7 @@ def check_writable(path: Path) -> None:
 
 def write_site(path: Path, source: Path | None, changes: Mapping[str, Any]) -> None:
     """The keys of the site file `source`, if there is one, with these changes."""
-    check_writable(path)
+    check_writable(path, source)
     fields = {"version": FORMAT_VERSION} | (_with_full_paths(source) if source else {})
     text = yaml.safe_dump(_merged(fields, changes), sort_keys=False, default_flow_style=None)
     with atomic_path(path) as partial:

@@ -11,6 +11,7 @@ import tyro
 from uwsim.cli.calibrate import CalibrateBoard, CalibrateCamera
 from uwsim.cli.check import PreDiveCheck
 from uwsim.cli.demo import Demo
+from uwsim.cli.emulate import Emulate
 from uwsim.cli.replay import Replay
 from uwsim.cli.train_rl import Evaluate, TrainRl
 from uwsim.cli.view import View
@@ -22,6 +23,7 @@ COMMANDS: dict[str, Any] = {
     "train rl": TrainRl,
     "evaluate": Evaluate,
     "view": View,
+    "emulate": Emulate,
     "check": PreDiveCheck,
     "replay": Replay,
     "calibrate board": CalibrateBoard,
