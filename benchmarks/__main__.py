@@ -21,6 +21,7 @@ SUITES = {
     "agreement": "agreement.agreement",
     "drag": "drag_test.drag_test",
     "localization": "localization.accuracy",
+    "arm_travel": "arm_travel.arm_travel",
     "collection": "learning.collection_speed",
     "learning": "learning.learning_curves",
 }

@@ -15,6 +15,7 @@ _SATURATED = 0.95  # Of the arm's own limit on a current.
 _HIGH_READINGS = 3  # In a row, about 0.2 s. Fewer may be a joint speeding up.
 _STALL_TIME = 0.3  # s.
 _PROGRESS = 0.25  # Of its lag, that a joint must cover in that time.
+_LONGEST_GAP = 0.06  # s. More between two readings is silence, and not a stall.
 
 
 def check_flags_and_link(telemetry: Telemetry) -> None:
@@ -44,7 +45,8 @@ class LoadWatch:
         # A joint that stopped while pressing on something must be able to back away.
         self._allowed = np.maximum(self._limits, 1.1 * abs(telemetry.values(PacketId.CURRENT)[:6]))
         self._counts, self._counted = np.zeros((2, 6))
-        self._marks, self._marked = np.full((2, 6), np.inf)
+        self._marks, self._stalled_for = np.full(6, np.inf), np.zeros(6)
+        self._heard = telemetry.oldest(PacketId.POSITION)
 
     def check_currents(self) -> None:
         for i, joint in enumerate(JOINTS):
@@ -65,10 +67,11 @@ class LoadWatch:
     def check_following(self, targets: np.ndarray, positions: np.ndarray, levers: Levers) -> None:
         errors, angles = (targets - positions)[:6], positions[:6]
         lags = levers.travel(np.eye(6, 7) * errors[:, None])
-        now = self._telemetry.oldest(PacketId.POSITION)  # So that silence is not a stall.
+        before, self._heard = self._heard, self._telemetry.oldest(PacketId.POSITION)
+        self._stalled_for += min(self._heard - before, _LONGEST_GAP)
         is_well = (lags < self._max_lag) | (abs(angles - self._marks) > _PROGRESS * abs(errors))
-        self._marks[is_well], self._marked[is_well] = angles[is_well], now
-        is_stalled = now - self._marked > _STALL_TIME + max(self._telemetry.round_trips)
+        self._marks[is_well], self._stalled_for[is_well] = angles[is_well], 0
+        is_stalled = self._stalled_for > _STALL_TIME + max(self._telemetry.round_trips)
         if (is_lost := is_stalled | (lags > 2 * REACH)).any():
             i = np.argmax(lags * is_lost)
             raise Fault(
