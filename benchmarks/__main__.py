@@ -23,9 +23,11 @@ SUITES = {
     "localization": "localization.accuracy",
     "arm_travel": "arm_travel.arm_travel",
     "collection": "learning.collection_speed",
+    "transfer": "transfer.transfer",
     "learning": "learning.learning_curves",
 }
-BY_DEFAULT = tuple(suite for suite in SUITES if suite != "learning")  # It trains nine policies.
+_SLOW = ("transfer", "learning")  # One runs in real time, and the other trains nine policies.
+BY_DEFAULT = tuple(suite for suite in SUITES if suite not in _SLOW)
 
 
 def main(suites: tuple[str, ...] = BY_DEFAULT, /) -> None:

@@ -15,6 +15,7 @@ from uwsim.control.joint_paths import velocities_towards
 from uwsim.envs.arm_controls import JointMotion
 from uwsim.envs.interface import CONTROL_RATE
 from uwsim.frames import shortened, turned
+from uwsim.hardware.bravo.moves import obstacle_boxes
 from uwsim.site import Site
 
 Observation = Mapping[str, np.ndarray]
@@ -47,11 +48,12 @@ class SensorPolicy(abc.ABC):
 
 
 class Reach(SensorPolicy):
-    """BravoReach: the expert's path, which keeps 3 cm from the bench, flown by the encoders."""
+    """BravoReach: the expert's path, which keeps 3 cm from obstacles, flown by the encoders."""
 
     def __init__(self, site: Site, num_worlds: int = 1) -> None:
         super().__init__(site, num_worlds)
         self._goals, self._has_plan = self.memory(6), self.memory(dtype=bool)
+        self._boxes = obstacle_boxes(site)
 
     def act(self, observation: Observation) -> np.ndarray:
         angles, points = (
@@ -59,7 +61,7 @@ class Reach(SensorPolicy):
         )
         arm, is_new = self.site.arm, ~self._has_plan
         if is_new.any():
-            self._goals[is_new] = plan_reach(angles[is_new], points[is_new], arm.bench_boxes)
+            self._goals[is_new] = plan_reach(angles[is_new], points[is_new], self._boxes)
             self._has_plan[:] = True
         velocities = velocities_towards(angles, self._goals, arm.joint_speed)
         return JointMotion(arm).action_for(angles, velocities)
