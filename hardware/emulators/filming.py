@@ -38,8 +38,7 @@ class Crew:
             sources = [f"{server.address}/{name}" for name in names]
             self.hardware["tracking"] = self._pool.tracking(sources, device.quirks.video_delay)
             server.add(names)
-        for name in server.channels:  # The first pictures load the kernels.
-            self._take(name)
+        self._rehearse()
 
     def run(self) -> None:
         due = time.monotonic()
@@ -49,6 +48,15 @@ class Crew:
                     channel.show(self._take(name))
             due = max(due + 1 / self._device.quirks.frame_rate, time.monotonic())
             time.sleep(max(due - time.monotonic(), 0))
+
+    def _rehearse(self) -> None:
+        """Load the kernels and every wallpaper now, or the video would stall at some resets."""
+        world = self._stage.world
+        for paper in (*world.site.background, world.conditions[0].background):
+            self._change(background=paper)
+            self._cameras.pose(world.poses(), world.sim.time, shows_markers=False)
+        for name in self._server.channels:
+            self._take(name)
 
     def _gets_through(self, name: str) -> bool:
         faults = self._device.link.faults
@@ -71,8 +79,10 @@ class Crew:
         return np.asarray(self._cameras.take(name, self._sizes[name]).rgb[0])
 
     def _switch_lamps(self) -> None:
-        world, lamps = self._stage.world, self._device.lamps
-        if (conditions := world.conditions[0]).rov.lamps != lamps:
-            rov = dataclasses.replace(conditions.rov, lamps=lamps)
-            world.conditions[0] = dataclasses.replace(conditions, rov=rov)
-            world.revisions[0] += 1
+        if (rov := self._stage.world.conditions[0].rov).lamps != self._device.lamps:
+            self._change(rov=dataclasses.replace(rov, lamps=self._device.lamps))
+
+    def _change(self, **conditions: Any) -> None:
+        world = self._stage.world
+        world.conditions[0] = dataclasses.replace(world.conditions[0], **conditions)
+        world.revisions[0] += 1

@@ -32,6 +32,7 @@ from uwsim.vehicles.model import BODY
 
 _PITCH_RATE, _STEEPEST = 1.0, 1.2  # rad/s at the wheel's end with no limit, and rad. Estimates.
 _NO_HOLD = 0.1  # rad/s: a depth loop too slow to matter.
+_FARTHEST = 1000.0  # m.
 _LISTENING = 2.0  # s that a stream goes on after it was last read.
 _STEPS_PER_NAVIGATION = round(0.1 / STEP)
 _CAMERA_WORDS = ("MAIN_CAMERA", "SUB_STREAM", "480P", "1M")
@@ -122,7 +123,7 @@ class Rov(Device):
     def report(self, now: float) -> None:
         quirks, faults, readings = self.quirks, self.link.faults, self.stage.readings
         if quirks.link_timeout is not None and now - self._cut_at >= quirks.link_timeout:
-            stopped = {"is_locked": True, "pulses": Controller().pulses}
+            stopped: dict[str, Any] = {"is_locked": True, "pulses": Controller().pulses}
             if (controller := dataclasses.replace(self._controller, **stopped)) != self._controller:
                 self._take(controller, "link_timeout", now)
         self._listeners = {peer: each for peer, each in self._listeners.items() if each[1] > now}
@@ -161,7 +162,7 @@ class Rov(Device):
         now |= {"pitch": self._pitch, "roll": 0.0}
         for key, value in where.items():
             check_choice("argument of place", key, now)
-            now[key] = check_numbers(key, value, np.shape(now[key]))
+            now[key] = check_numbers(key, value, np.shape(now[key]), -_FARTHEST, _FARTHEST)
         self._pitch = float(check_numbers("pitch", now["pitch"], low=-_STEEPEST, high=_STEEPEST))
         attitude = Rotation.from_euler("ZYX", [now["heading"], self._pitch, now["roll"]])
         self._hull.pose[0] = *now["position"], *attitude.as_quat(scalar_first=True)

@@ -16,7 +16,11 @@ import numpy as np
 import pytest
 
 from uwsim import InputError
+from uwsim.envs.rov_grasp import RovGrasp
+from uwsim.hardware.device.mailbox import Mailbox
 from uwsim.hardware.emulators import Emulator
+from uwsim.hardware.emulators.quirks import Quirks
+from uwsim.hardware.emulators.stage import Stage
 from uwsim.hardware.errors import DeviceError
 from uwsim.site import load_site
 
@@ -333,6 +337,19 @@ def test_it_outlives_a_client_that_needs_only_numpy(pilot):
     pilot.truth(lambda truth: truth["pulses"]["forward"] == 1600 and truth["velocity"][0] > 0.05)
     with Pilot(pilot.emulator).video() as front:
         assert front().any()
+
+
+def test_a_world_that_diverges_is_aborted_and_goes_on():
+    verdict, site = Mailbox(), load_site()
+    stage = Stage(RovGrasp, site, RovGrasp.SETTINGS(), Quirks(), 0, verdict)
+    stage.reset(0, {})
+    stage.world.sim.qvel[0, 0] = math.nan
+    with pytest.warns(Warning, match="diverged"):
+        for _ in range(5):
+            stage.advance({"sticks": np.zeros((1, 4)), "gripper": np.zeros((1, 1))}, 0.0)
+    assert verdict.latest().value["aborted"]
+    assert 0 < stage.readings["pressure"][0] < site.pool.depth
+    verdict.close()
 
 
 def test_mistakes_leave_it_running(plain):

@@ -98,7 +98,8 @@ class Emulate:
         if words[:1] == ["reset"]:
             if len(words) > 2 or not all(word.isdecimal() for word in words[1:]):
                 raise InputError("reset takes one whole number, or none")
-            _say(f"Episode {emulator.reset(*map(int, words[1:2]))} is set up.")
+            episode = emulator.reset(int(words[1]) if words[1:] else None)
+            _say(f"Episode {episode} is set up.")
             self._write_goal(emulator)
         elif words:
             faults = {} if words == ["clear"] else parse_pairs("a fault", tuple(words))
