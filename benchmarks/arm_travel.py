@@ -66,7 +66,7 @@ def _trial(
 ) -> tuple[float, bool]:
     """The travel, and whether the driver ended the motion itself, as on meeting the object."""
     site, boxes = emulator.site, obstacle_boxes(emulator.site)
-    poses = random.uniform(*_POSES, (100, 6))
+    poses = random.uniform(_POSES[0], _POSES[1], (100, 6))
     angles = poses[np.argmax(clearance(poses, MAX_OPENING, boxes) > _ROOM)]
     emulator.inject(**faults)
     emulator.place(angles=angles, opening=MAX_OPENING / 2)
@@ -78,7 +78,7 @@ def _trial(
     try:
         for duration in random.uniform(0.03, 0.6, random.integers(1, 4)):
             demand, end = -demand, time.monotonic() + duration
-            wanted = {"joint_velocities": 10 * demand[:6], "gripper": np.sign(demand[6:])}
+            wanted = {"joint_velocities": list(10 * demand[:6]), "gripper": [np.sign(demand[6])]}
             while time.monotonic() < end:
                 time.sleep(driver.period)
                 driver.drive(wanted, driver.sample())

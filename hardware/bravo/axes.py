@@ -38,7 +38,8 @@ class Axes:
         self._check((speeds[0] > 0) & (speeds[1] < 0), "velocity limits")
         self._check((currents[0] > 0) & (currents[1] < 0), "current limits")
         self._check(~self._wraps | (self._span > math.tau - 0.01), "limits, for one in `wrapping`")
-        self._wraps &= self._span < math.tau + 0.1  # With more, it counts on by itself.
+        self._counts_on = self._span > math.tau + 0.1  # By itself, past a full turn.
+        self._wraps &= ~self._counts_on
 
         signs = np.where(np.isin(data.JOINTS, settings.flipped), -1.0, 1.0)
         self.scales = np.r_[signs, data.MAX_OPENING / (opened - closed)]
@@ -73,8 +74,11 @@ class Axes:
             )
 
     def on_wire(self, targets: np.ndarray) -> np.ndarray:
-        """Each is next to what its axis reports, so none can send a joint the long way round."""
-        wire = self.reported + (targets - self.positions) / self.scales
+        """Only a joint that wraps is ever sent across the seam between a full turn and zero."""
+        wire = self._zeros + targets / self.scales
+        # One that counts on may have lost whole turns, as when it was switched off.
+        turns = np.round((self.reported - wire) / math.tau)
+        wire[:6] += math.tau * (turns * self._counts_on)[:6]
         wraps = self._wraps
         wire[wraps] = self._low[wraps] + (wire - self._low)[wraps] % math.tau
         return wire.clip(self._low + _INSIDE, self._high - _INSIDE)
@@ -85,7 +89,7 @@ class Axes:
     def _turns(self, home: np.ndarray) -> np.ndarray:
         """Whole turns that bring each joint's travel onto the model's, and a roll's round home."""
         wanted, now = home.copy(), self.reported[:6].copy()
-        stops, is_short = ~_ROLLS[:6], (~self._wraps & (self._span < math.tau + 0.1))[:6]
+        stops, is_short = ~_ROLLS[:6], ~(self._wraps | self._counts_on)[:6]
         wanted[stops] = (data.LOWER_LIMITS[stops] + data.UPPER_LIMITS[stops]) / 2
         now[is_short] = (self._low[:6][is_short] + self._high[:6][is_short]) / 2
         apart = wanted - self.scales[:6] * (now - self._zeros[:6])

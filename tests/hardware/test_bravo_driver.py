@@ -221,6 +221,21 @@ def test_a_roll_passes_its_seam_only_if_it_is_known_to_go_the_short_way(bench, w
     assert again.readings["joint_positions"][3] == pytest.approx(expected, abs=0.005)
 
 
+def test_a_roll_that_jitters_over_its_seam_or_loses_a_turn_is_not_sent_round(bench):
+    arm = bench(np.r_[HOME[:3], 0.001, HOME[4:]])
+    arm.wraps[3], arm.limits[0x10][3] = True, (TAU, 0)
+    arm.connect().enable()
+    arm.stops[:, 3] = -0.001
+    arm.run(0.2)
+    assert arm.sample.readings["joint_positions"][3] == pytest.approx(-0.001, abs=1e-5)
+    assert max(to_floats(p.payload)[0] for p in arm.received if p[:2] == (4, 3)) < 0.002
+    arm.driver.halt()
+    arm.positions[5] -= TAU
+    arm.sleep(0.1)
+    arm.enable().run(0.2)
+    assert arm.targets[5] == pytest.approx(HOME[5] - TAU, abs=1e-4)
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_the_arm_can_never_travel_two_centimetres_unattended(bench, seed):
     random = np.random.default_rng(seed)
@@ -247,9 +262,8 @@ def test_the_arm_can_never_travel_two_centimetres_unattended(bench, seed):
 )
 def test_motion_stops_at_the_margin_and_may_leave(bench, settings, velocities, name):
     hardware = dataclasses.replace(SITE.hardware, arm=RealArm(**settings))
-    boxes = obstacle_boxes(dataclasses.replace(SITE, hardware=hardware))[
-        : name != "self-collision" and 9
-    ]
+    boxes = obstacle_boxes(dataclasses.replace(SITE, hardware=hardware))
+    boxes = () if name == "self-collision" else boxes
     arm = bench().connect(boxes, margin=0.01, **settings).enable()
     assert name in arm.run(8, velocities)
     stopped = arm.positions[:6]
