@@ -24,7 +24,7 @@ from uwsim.scene.wallpapers import WALLPAPER_NAMES
 _SHUT, _OPEN = (0, 1), (1, 0)
 _RETREAT = (45, (0, -0.3, 0, 0, *_SHUT))
 # What takes over from the expert: (steps, action) in turn. All but a slip begin near the target.
-MISTAKES = {
+MISTAKES: dict[str, list[Any]] = {
     "early": [(12, (0, -0.05, 0, 0, *_SHUT)), _RETREAT],
     "beside": [(8, (0, 0, 0, 0.35, *_OPEN)), (14, (0, 0.15, 0, -0.1, *_SHUT)), _RETREAT],
     "rammed": [(14, (0, -0.1, 0, 0, *_SHUT)), (20, (0, 0.25, 0, 0, *_SHUT)), _RETREAT],
@@ -98,7 +98,7 @@ def drag_test(
 ) -> list[dict[str, Any]]:
     """Over every built-in object and wallpaper, and four waters."""
     count = episodes // len(_WATERS)
-    scenes = {"objects": OBJECT_NAMES, "background": WALLPAPER_NAMES}
+    scenes: dict[str, Any] = {"objects": OBJECT_NAMES, "background": WALLPAPER_NAMES}
     env = gym.make_vec("uwsim/ROVGrasp-v0", count, image_size=image_size, **scenes)
     batches = [trials(env, first_seed + i * count, {"water": w}) for i, w in enumerate(_WATERS)]
     plans, fetched, passed, lag, retreated = map(np.concatenate, zip(*batches, strict=True))

@@ -14,6 +14,7 @@ from uwsim.agents.experts.bravo_reach import plan_reach
 from uwsim.control.joint_paths import velocities_towards
 from uwsim.envs.arm_controls import JointMotion
 from uwsim.envs.interface import CONTROL_RATE
+from uwsim.envs.sim.parts.claw import Claw
 from uwsim.frames import shortened, turned
 from uwsim.hardware.bravo.moves import obstacle_boxes
 from uwsim.site import Site
@@ -110,6 +111,7 @@ class FetchYellow(SensorPolicy):
         self._speed, self._trim = self.memory(), self.memory(2)
         self._was_seen = self.memory(dtype=bool)
         self._rays: list[np.ndarray] = []
+        self._grasp = Claw(site.vehicle).mount.position  # In the body frame.
 
     def act(self, observation: Observation) -> np.ndarray:
         error, is_seen = self._locate(observation)
@@ -144,7 +146,7 @@ class FetchYellow(SensorPolicy):
             normal, right = normal + across, right + across @ mount.position
         point = np.linalg.solve(normal + 1e-6 * np.eye(3), right[..., None])[..., 0]
         is_seen &= point[:, 0] > mounts[0].position[0]
-        return _levelled(point - self.site.vehicle.claw.position, observation) - self.AIM, is_seen
+        return _levelled(point - self._grasp, observation) - self.AIM, is_seen
 
     def _advance(self) -> None:
         stage, (ahead, left, up) = self._stage, self._error.T
@@ -164,7 +166,7 @@ class FetchYellow(SensorPolicy):
         is_near = (stage == Stage.APPROACH) & (ahead < 0.3) & self._was_seen
         self._trim += is_near[:, None] * np.c_[0.6 * lag, 0.4 * left] / CONTROL_RATE
         self._trim[:] = self._trim.clip(-0.2, 0.2)
-        yaw = 1.1 * np.arctan2(left, ahead + self.site.vehicle.claw.position[0])
+        yaw = 1.1 * np.arctan2(left, ahead + self._grasp[0])
         forward = 1.8 * lag + self._trim[:, 0]
         lateral = (1.2 * left).clip(-0.1, 0.1) + self._trim[:, 1]
         climb = 2.6 * (up + 0.15 * (ahead - 0.2).clip(0))
