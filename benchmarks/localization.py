@@ -2,11 +2,12 @@
 
 The simulated ROV flies between random points all over the pool at up to full stick. Its noisy
 readings come at 50 Hz. Four rendered cameras give 10 JPEG pictures a second each, which go through
-the real detector and tracker. The tracker's figures are off, as a calibration leaves them. Each fix
+the real detector and tracker. It is calibrated as a user would do it, with a user's errors. Each fix
 is compared with the truth at the moment that it is used, 10 ms after it was made.
 """
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple
 import cv2
 import gymnasium as gym
 import numpy as np
+from scipy.optimize import least_squares
 
 from uwsim.agents.evaluation import FIRST_EVALUATION_SEED
 from uwsim.envs.interface import CONTROL_RATE
@@ -21,13 +23,14 @@ from uwsim.envs.sim.parts.hull import Hull
 from uwsim.envs.sim.world import TIMESTEP
 from uwsim.frames import rotation_matrices, turned, wrapped
 from uwsim.hardware.tracking.detection import make_detector
-from uwsim.hardware.tracking.emulated import CORNERS, PoolCameras
+from uwsim.hardware.tracking.emulated import PoolCameras
 from uwsim.hardware.tracking.service import PERIOD
-from uwsim.hardware.tracking.sights import Surface
+from uwsim.hardware.tracking.sights import Surface, cast
+from uwsim.hardware.tracking.survey import landmarks, survey
 from uwsim.hardware.tracking.tracker import Tracker
 from uwsim.sensors.instruments import Instruments
 from uwsim.site import Site, load_site
-from uwsim.site.tracking import Tracking
+from uwsim.site.tracking import CORNERS, FixedCamera, Tracking
 from uwsim.water import GRAVITY
 
 RIPPLES = {"calm": 0.001, "default": 0.004, "rough": 0.008}  # `wave_height`, m.
@@ -37,10 +40,9 @@ _PER_STEP = round(1 / CONTROL_RATE / PERIOD)  # Readings in a control period, or
 _COMMAND_STEPS = 2  # Readings from sending a stick to its arrival.
 _JPEG = cv2.IMWRITE_JPEG_QUALITY, 85
 _SETTLING = 2.0  # s at the start that do not count.
-# Standard deviations of what the tracker is told, along or about each axis.
-_POSITION_ERROR, _ANGLE_ERROR, _FOCAL_ERROR = 0.005, math.radians(0.15), 0.003
-_LEVEL_ERROR, _LEVER_ERROR, _LATENCY_ERROR = 0.005, 0.003, 0.015
-_COMPASS_ERROR = math.radians(5)
+# Standard deviations, along each axis.
+_PIXEL_ERROR, _FOCAL_ERROR, _TAPE_ERROR = 0.7, 0.003, 0.003  # Pixels, a share, and m.
+_LATENCY_ERROR, _COMPASS_ERROR = 0.015, math.radians(5)
 
 
 class Flight(NamedTuple):
@@ -93,26 +95,43 @@ def film(site: Site, flight: Flight) -> dict[int, tuple[str, np.ndarray]]:
     return found
 
 
-def miscalibrated(site: Site, names: Sequence[str], seed: int) -> tuple[Tracking, Surface]:
-    random, true = np.random.default_rng([seed, 1]), site.hardware.tracking
-    cameras = {}
-    for name, camera in Tracking(**PoolCameras(site).tracking(range(4))).cameras.items():
-        focal = camera.lens.fx * random.normal(1, _FOCAL_ERROR)
-        cameras[name] = dataclasses.replace(
-            camera,
-            lens=dataclasses.replace(camera.lens, fx=focal, fy=focal),
-            position=random.normal(camera.position, _POSITION_ERROR),
-            **{
-                k: random.normal(getattr(camera, k), _ANGLE_ERROR)
-                for k in ("heading", "tilt", "roll")
+def pixel_of(camera: FixedCamera, point: Sequence[float], surface: Surface) -> np.ndarray:
+    eye, axes, lens = np.array(camera.position), camera.camera_to_world, camera.lens
+    assert lens
+
+    def miss(pixel: np.ndarray) -> np.ndarray:
+        sights = cast(eye, lens.rays(pixel[None]) @ axes.T, surface, point[2] < surface.height)
+        return sights.misses(np.array(point))[0]
+
+    return np.asarray(least_squares(miss, lens.project((point - eye) @ axes)).x)
+
+
+def calibrated(site: Site, seed: int) -> Site:
+    """As a user would know it, from a tape measure and the pixels of seven corners."""
+    random, known = np.random.default_rng([seed, 1]), landmarks(site)
+    surface, cameras = Surface(site.surface_height, site.water.refractive_index), {}
+    for name, true in Tracking(**PoolCameras(site).tracking(range(4))).cameras.items():
+        focal = true.lens.fx * random.normal(1, _FOCAL_ERROR)
+        marks = [f"rim_{each}" for each in CORNERS] + [f"floor_{c}" for c in CORNERS if c != name]
+        cameras[name] = FixedCamera(
+            lens=dataclasses.replace(true.lens, fx=focal, fy=focal),
+            pixels={
+                m: random.normal(pixel_of(true, known[m], surface), _PIXEL_ERROR) for m in marks
             },
         )
-    ball = dataclasses.replace(true.ball, position=random.normal(true.ball.position, _LEVER_ERROR))
-    latency = random.normal(LATENCY, _LATENCY_ERROR)
-    return (
-        Tracking({name: cameras[name] for name in names}, latency, ball),
-        Surface(random.normal(site.surface_height, _LEVEL_ERROR), site.water.refractive_index),
-    )
+    pool = {key: random.normal(m, _TAPE_ERROR) for key, m in dataclasses.asdict(site.pool).items()}
+    ball = {"position": random.normal(site.hardware.tracking.ball.position, _TAPE_ERROR)}
+    tracking = {"cameras": cameras, "ball": ball, "latency": random.normal(LATENCY, _LATENCY_ERROR)}
+    site = load_site(site, pool=pool, hardware={"tracking": tracking})
+    cameras = {name: survey(site, name).camera for name in cameras}
+    return load_site(site, hardware={"tracking": {"cameras": cameras}})
+
+
+def tracker_for(site: Site, names: Sequence[str], has_refraction: bool = True) -> Tracker:
+    tracking = site.hardware.tracking
+    tracking = dataclasses.replace(tracking, cameras={n: tracking.cameras[n] for n in names})
+    index = site.water.refractive_index if has_refraction else 1.0
+    return Tracker(tracking, Surface(site.surface_height, index))
 
 
 def errors(
@@ -139,17 +158,15 @@ def accuracy(
     four, two = tuple(CORNERS), ("ne", "sw")
     runs: dict[tuple[str, int, str], list[np.ndarray]] = {}
     for seed in range(first_seed, first_seed + flights):
-        flight = fly(seed, duration)
+        flight, known = fly(seed, duration), calibrated(Site(), seed)
         for ripples, height in RIPPLES.items():
-            site = load_site(water={"wave_height": height})
-            found = film(site, flight)
-            for names in (four, two):
-                tracking, surface = miscalibrated(site, names, seed)
+            found = film(load_site(water={"wave_height": height}), flight)
+            variants = "", "no IMU", *["no refraction"] * (ripples == "default")
+            for names, variant in itertools.product((four, two), variants):
                 own = {step: each for step, each in found.items() if each[0] in names}
-                for variant in ("", "no IMU", *["no refraction"] * (ripples == "default")):
-                    bending = surface._replace(index=1.0) if variant == "no refraction" else surface
-                    run = errors(Tracker(tracking, bending), flight, own, variant != "no IMU")
-                    runs.setdefault((ripples, len(names), variant), []).append(run)
+                tracker = tracker_for(known, names, variant != "no refraction")
+                run = errors(tracker, flight, own, variant != "no IMU")
+                runs.setdefault((ripples, len(names), variant), []).append(run)
     return [_row(*case, 100 * np.concatenate(each)) for case, each in runs.items()]
 
 

@@ -14,7 +14,9 @@ from uwsim.site.tracking import Tracking
 # It gives rows of column, row and, if it knows it, area in pixels.
 Detector = Callable[[np.ndarray], np.ndarray]
 
-_HUE_RANGE = 13  # Either way, of OpenCV's 180. Water takes red away, and so shifts the hue.
+_THROUGH_WATER = (0.7, 1.0, 1.0)  # Of red, green and blue, roughly.
+_HUE_RANGE = 11  # Either way, of OpenCV's 180.
+_LEAST_AREA = 3  # Pixels. Compression leaves smaller specks of any hue along edges.
 _LEAST_SATURATION, _LEAST_VALUE = 60, 60  # Of 255.
 _LEAST_CONTRAST = 60  # Of a lamp against the picture's mean.
 _JOIN = 1 / 100  # Of the picture's width: ripples break the ball into pieces this far apart.
@@ -22,7 +24,8 @@ _JOIN = 1 / 100  # Of the picture's width: ripples break the ball into pieces th
 
 def make_detector(tracking: Tracking) -> Detector:
     if tracking.detector == "color":
-        hsv = cv2.cvtColor(np.array([[tracking.ball.color]], np.uint8), cv2.COLOR_RGB2HSV)
+        color = np.multiply(tracking.ball.color, _THROUGH_WATER).astype(np.uint8)
+        hsv = cv2.cvtColor(color[None, None], cv2.COLOR_RGB2HSV)
         return functools.partial(_find_hue, hue=int(hsv[0, 0, 0]))
     if tracking.detector == "brightest":
         return _find_brightest
@@ -74,4 +77,4 @@ def _patches(mask: np.ndarray) -> np.ndarray:
     labels = cv2.connectedComponents(cv2.dilate(mask, brush))[1][rows, columns] - 1
     areas = np.bincount(labels)
     sums = [np.bincount(labels, each) for each in (columns + left, rows + top)]
-    return np.column_stack([sums[0] / areas, sums[1] / areas, areas])
+    return np.column_stack([sums[0] / areas, sums[1] / areas, areas])[areas >= _LEAST_AREA]

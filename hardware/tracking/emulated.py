@@ -15,11 +15,11 @@ from uwsim.frames import rotation_matrices
 from uwsim.hardware.tracking.raycast import Pool, Scene, draw
 from uwsim.render import waves
 from uwsim.site import Site
+from uwsim.site.tracking import CORNERS
 from uwsim.site.values import Source
 from uwsim.srgb import to_linear, to_srgb
 from uwsim.water import GRAVITY
 
-CORNERS = {"ne": (1, 1), "nw": (-1, 1), "sw": (-1, -1), "se": (1, -1)}
 _LENS = Lens.from_fov(640, 480, math.radians(90))
 _HEIGHT = 0.45  # Over the water, as a share of the pool's length.
 _TILT = math.radians(56)

@@ -19,6 +19,8 @@ HEIGHT_BIAS, _COMPASS, _DELAY, _GAINS, _DRAG = 9, 10, 11, slice(12, 14), 14
 LASTING = slice(9, 15)
 _START = np.array([0.0] * 9 + [0, 0, 0.03, 0.5, 0.4, 0.7])
 _SPREAD = np.repeat([0.1, 0.3, 0.1, 0.03, 0.15, 0.05, 0.25, 0.3], [3, 3, 3, 1, 1, 1, 2, 1])
+# From the delay on. Unbounded, they could explain any motion away.
+_LEAST, _MOST = np.array([-0.15, 0, 0, 0]), np.array([0.3, 3, 3, 4])
 # Of each random walk after a second, with an accelerometer and without.
 _WALK = {
     True: np.repeat([0.002, 0.03, 0.01, 5e-4, 0.003, 1e-3, 0], [3, 3, 3, 1, 1, 1, 3]),
@@ -170,5 +172,6 @@ class Filter:
         shared = slopes @ self.covariance
         gain = np.linalg.solve(shared @ slopes.T + np.diag(variances), shared).T
         self.mean += gain @ surprise
+        self.mean[_DELAY:] = self.mean[_DELAY:].clip(_LEAST, _MOST)
         covariance = self.covariance - gain @ shared
         self.covariance = (covariance + covariance.T) / 2

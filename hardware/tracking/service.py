@@ -34,7 +34,7 @@ def serve(
     fix: Mailbox,
     folder: str | None,
 ) -> None:
-    """Post fixes, each stamped with the arrival of the last picture that showed the ball."""
+    """Post fixes, each stamped with the time at which the ball was last pictured."""
     cv2.setNumThreads(1)
     tracker = Tracker(tracking, Surface(surface_height, refractive_index))
     detect = make_detector(tracking)

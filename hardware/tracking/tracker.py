@@ -26,6 +26,7 @@ _HEIGHT_ERROR, _START_GATE = 0.04, 7.0  # m, and chi-squared.
 _RIVAL, _CONFIRMED = 2, 4  # Of a track's support.
 _SAME = 0.2  # m.
 _SLOPES, _SLOPE_RATE = (0.01, 0.2), 0.01  # Of the ripples, and how fast that is learnt.
+_MAX_ERROR = 0.15  # m.
 _CALIBRATION_ERROR = 0.015  # m, which no number of pictures averages away.
 
 
@@ -35,7 +36,9 @@ def check_ready(tracking: Tracking) -> None:
         raise InputError("hardware.tracking.cameras needs at least two cameras")
     for name, camera in tracking.cameras.items():
         if camera.lens is None:
-            raise InputError(f"the tracking camera {name} has no lens; run: uwsim calibrate camera")
+            raise InputError(
+                f"the tracking camera {name} has no lens; run: uwsim calibrate camera {name} IMAGES"
+            )
         if camera.position is None:
             raise InputError(
                 f"the tracking camera {name} has no position; run: uwsim calibrate tracking"
@@ -62,6 +65,7 @@ class Tracker:
         self._tracks: list[Track] = []
         self._leader: Track | None = None
         self._spare: dict[str, tuple[float, Sights]] = {}  # What no track has taken, by camera.
+        self._busy: dict[str, float] = {}  # When each camera last had a candidate.
         self._lasting: tuple[np.ndarray, np.ndarray] | None = None
 
     def feel(
@@ -90,6 +94,8 @@ class Tracker:
         is_usable = ~self._clutter[name].holds(pixels)
         is_usable &= areas < self._largest_area(name, sights, height)
         is_usable &= is_usable.sum() <= _MAX_CANDIDATES
+        if is_usable.any():
+            self._busy[name] = time
         spare = self._follow(name, sights.chosen(is_usable), areas[is_usable], time)
         self._start_tracks(name, spare, height, time)
         self._choose()
@@ -100,15 +106,17 @@ class Tracker:
             self._clutter[name].learn(pixels[is_other], time)
 
     def fix(self, now: float) -> tuple[float, dict[str, Any]] | None:
-        """When the last picture of the ball arrived, and where the hull is now."""
+        """When the last picture of the ball was taken, and where the hull is now."""
         if not (leader := self._leader):
             return None
         position, velocity, heading, error = leader.motion.ahead(self._time, self._later, now)
-        return max(leader.seen.values()) + self._tracking.latency, {
+        if error > _MAX_ERROR:
+            return None
+        return max(leader.seen.values()), {
             "position": position.tolist(),
             "velocity": velocity.tolist(),
             "heading": heading,
-            "cameras": leader.cameras(self._time),
+            "cameras": len(leader.cameras(self._time)),
             "error": math.hypot(error, _CALIBRATION_ERROR),
         }
 
@@ -125,7 +133,7 @@ class Tracker:
         self._tracks = [
             each
             for each in self._tracks
-            if not each.is_refuted and each.cameras(self._time) >= 2 - (each is self._leader)
+            if not each.is_refuted and len(each.cameras(self._time)) >= 2 - (each is self._leader)
         ]
         if self._leader not in self._tracks:
             self._leader = None
@@ -150,7 +158,7 @@ class Tracker:
             if track is self._leader:
                 slope = self.slope * math.exp(_SLOPE_RATE * (surprise / 2 - 1))
                 self.slope = min(max(slope, _SLOPES[0]), _SLOPES[1])
-                if track.has_moved and track.cameras(time) > 1:
+                if track.has_moved and len(track.cameras(time)) > 1:
                     mean, covariance = track.motion.mean, track.motion.covariance
                     self._lasting = mean[LASTING].copy(), covariance[LASTING, LASTING].copy()
         return sights
@@ -173,7 +181,9 @@ class Tracker:
     def _choose(self) -> None:
         if self._leader and self._leader.has_moved:
             return
-        rivals = [each for each in self._tracks if each.support >= _RIVAL]
+        busy = sum(self._time - then < PATIENCE for then in self._busy.values())
+        rivals = [each for each in self._tracks if each.is_plausible(self._time, busy)]
+        rivals = [each for each in rivals if each.support >= _RIVAL]
         rivals = [each for each in rivals if each.has_moved] or rivals
         is_clear = len(rivals) == 1 and rivals[0].support >= _CONFIRMED
         self._leader = rivals[0] if is_clear else None

@@ -9,6 +9,7 @@ from typing import Any
 import tyro
 
 from uwsim.cli.calibrate import CalibrateBoard, CalibrateCamera
+from uwsim.cli.calibrate_tracking import CalibrateTracking
 from uwsim.cli.check import PreDiveCheck
 from uwsim.cli.demo import Demo
 from uwsim.cli.emulate import Emulate
@@ -28,6 +29,7 @@ COMMANDS: dict[str, Any] = {
     "replay": Replay,
     "calibrate board": CalibrateBoard,
     "calibrate camera": CalibrateCamera,
+    "calibrate tracking": CalibrateTracking,
 }
 FAILED, MISTAKE, INTERRUPTED = 1, 2, 130
 

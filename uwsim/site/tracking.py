@@ -17,12 +17,9 @@ from uwsim.site.values import Source, check_source
 from uwsim.water import Triple
 
 MAX_CAMERAS = 4
+CORNERS = {"ne": (1, 1), "nw": (-1, 1), "sw": (-1, -1), "se": (1, -1)}  # East is x, north is y.
 DETECTORS = ("color", "brightest")
-COLORS = {
-    "magenta": (255, 30, 200),
-    "red": (240, 25, 25),
-    "green": (40, 230, 40),
-}
+COLORS = {"magenta": (255, 30, 200), "red": (240, 25, 25)}
 _LEAST_CHROMA = 60  # Of 255, between a colour's strongest channel and its weakest.
 
 
