@@ -22,6 +22,8 @@ SUITES = {
     "drag": "drag_test.drag_test",
     "localization": "localization.accuracy",
     "arm_travel": "arm_travel.arm_travel",
+    "faults": "faults.time_to_neutral",
+    "overhead": "overhead.step_overhead",
     "collection": "learning.collection_speed",
     "transfer": "transfer.transfer",
     "learning": "learning.learning_curves",

@@ -1,5 +1,6 @@
 """How soon each fault brings an emulated robot to neutral, what is said, and what is recorded."""
 
+import math
 import os
 import signal
 import tempfile
@@ -11,11 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from uwsim.benchmarks.rehearsal import Program, wait_for
+from uwsim.benchmarks.rehearsal import PATIENCE, Program, wait_for
 from uwsim.hardware import Emulator, Recording
 from uwsim.site import load_site
 
-_QUIET = 0.3  # s without a new command, after which the robot counts as left alone.
+_QUIET, _ARM_PERIOD, _STUCK_AFTER = 0.3, 0.02, 2.0  # s.
 
 
 class Fault(NamedTuple):
@@ -48,11 +49,29 @@ def _typed(keys: bytes) -> Callable[["Drill"], None]:
     return lambda drill: os.write(drill.program.keys, keys) and None
 
 
+def _snag(drill: "Drill") -> float:
+    began, pose = time.monotonic(), drill.emulator.truth()
+    while "SafetyStop" not in drill.program.screen and time.monotonic() < began + PATIENCE:
+        drill.emulator.place(position=pose["pose"][:3], heading=pose["heading"])
+        time.sleep(0.03)
+    return began + _STUCK_AFTER
+
+
+def _twist(drill: "Drill") -> float:
+    """The fault begins as the true heading passes the limit, which counts from zero."""
+    times = []
+    for step in range(70):
+        drill.emulator.place(heading=step / 50 * math.tau)
+        times.append(time.monotonic())
+        time.sleep(0.03)
+    return times[50]
+
+
 _SILENCE = "nothing new from the robot's readings"
 _BOTH = {
     "stop()": Fault(_blunder("stop"), "stop() was called"),
     "hung policy": Fault(_blunder("hang"), "the policy hung"),
-    "key": Fault(_typed(b" "), "key"),
+    "key": Fault(_typed(b" "), "the operator pressed Space"),
     "disconnection": Fault(_injected(disconnected=True), _SILENCE),
     "delay": Fault(_injected(delay=3), _SILENCE, is_unheard=True),
     "loss": Fault(_injected(loss=1), _SILENCE, is_unheard=True),
@@ -80,6 +99,8 @@ FAULTS = {
     "unattended rov": {
         "low battery": Fault(_injected(battery=15), "battery is at 15%"),
         "lost localisation": Fault(_injected(frozen="tracking"), "localisation"),
+        "no progress": Fault(_snag, "no progress"),
+        "tether turns": Fault(_twist, "the tether has"),
     },
     "arm": {
         "frozen scene camera": Fault(_injected(frozen="scene"), "the scene camera"),
@@ -93,11 +114,14 @@ class Drill:
     """One emulator, and a program that is started again whenever a fault has ended it."""
 
     def __init__(self, rig: str, folder: Path, **safety: float) -> None:
-        self._rig, self._robot = rig, rig.split()[-1]
+        self.rig, self._robot = rig, rig.split()[-1]
         is_unattended = rig.startswith("unattended")
         quirks = {"tracking": True, "link_timeout": 1} if is_unattended else {"scene_scale": 0.5}
         self.emulator = Emulator("ROVGrasp" if self._robot == "rov" else "BravoGrasp", **quirks)
-        hardware = {"safety": safety | {"needs_console": True}, "rov": {"max_depth": 0.6}}
+        if self._robot == "rov":
+            self.emulator.place(heading=0)
+        limits = {"max_depth": 0.6, "stuck_after": _STUCK_AFTER, "max_tether_turns": 1}
+        hardware = {"safety": safety | {"needs_console": True}, "rov": limits}
         home = {"home": list(self.emulator.site.arm.home)}
         self._site = load_site(self.emulator.site, hardware=hardware, arm=home)
         self._arguments = {"recordings": folder} | ({"unattended": True} if is_unattended else {})
@@ -105,12 +129,12 @@ class Drill:
         self.program = Program(self._robot, self._site, **self._arguments)
 
     def run(self, name: str) -> Outcome:
-        fault, emulator = FAULTS[self._rig][name], self.emulator
+        fault, emulator = FAULTS[self.rig][name], self.emulator
+        if self._robot == "rov":
+            emulator.place(position=(0, 0, 0.55), heading=0)
         if not self.program.process.is_alive():
             self.program.close()
             self.program = Program(self._robot, self._site, **self._arguments)
-        if self._robot == "rov":
-            emulator.place(position=(0, 0, 0.55))
         time.sleep(emulator.settling_time + _QUIET)
         self.program.go()
         time.sleep(np.random.default_rng().uniform(0, 0.1))  # At any phase of the control period.
@@ -118,7 +142,6 @@ class Drill:
         began = fault.cause(self) or began
         recording = Recording(self.program.recording)
         message = wait_for(lambda: self._told(fault, recording), lambda: self.program.screen)
-        wait_for(lambda: not emulator.history(time.monotonic() - _QUIET))
         neutral = self._logged_neutral(recording) if fault.is_unheard else self._heard_neutral()
         emulator.inject()
         time.sleep(_QUIET + 3 * (name == "delay"))
@@ -126,6 +149,9 @@ class Drill:
         mended = time.monotonic()
         time.sleep(_QUIET)
         stays_still = all(entry["is_neutral"] for _, entry in emulator.history(mended))
+        if name == "tether turns":  # Only a new env counts afresh.
+            self.program.process.kill()
+            self.program.process.join()
         return Outcome(neutral - began, message, stays_still, recording)
 
     def close(self) -> None:
@@ -140,10 +166,11 @@ class Drill:
         return "" if self.program.process.is_alive() or not ends else f"{lines[-1]}; {ends[-1]}"
 
     def _heard_neutral(self) -> float:
-        """When the last command that asks for motion was replaced, or else when it came."""
+        """When the last command to move was replaced, or the arm's next target failed to come."""
+        wait_for(lambda: self.emulator.history()[-1][1]["is_neutral"] or self._robot == "arm")
         times, entries = zip(*self.emulator.history(), strict=True)
         last = max(index for index, entry in enumerate(entries) if not entry["is_neutral"])
-        return float(times[min(last + 1, len(times) - 1)] if self._robot == "rov" else times[last])
+        return float(times[last + 1] if self._robot == "rov" else times[last] + _ARM_PERIOD)
 
     def _logged_neutral(self, recording: Recording) -> float:
         sent = recording.sent()

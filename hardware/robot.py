@@ -32,7 +32,8 @@ class RealRobot:
     Attributes:
         deadline: When the last control period was due to end, by `time.monotonic`.
         overrun: How late its command was for that period, s.
-        times: When the last readings ("sensor") and each camera's last picture arrived.
+        times: When the last "command" left, and the last "sensor" readings and each camera's last
+            picture arrived.
         sizes: By camera, the (height, width) of its frames.
     """
 
@@ -123,8 +124,8 @@ class RealRobot:
             raise InputError(f"a command must be finite, not {demand}")
         self._check_open()
         self.device.send("command", demand | {"lights": self._lights})
+        self.times["command"] = now = time.monotonic()
         self.check_enabled()
-        now = time.monotonic()
         due = (self.deadline or now) + PERIOD
         # A command that has missed its period still gets half of one, or it would never act.
         self.overrun, self.deadline = max(now - due, 0.0), now + PERIOD / 2 if now > due else due
