@@ -19,6 +19,7 @@ SUITES = {
     "start": "footprint.start_up",
     "success": "success.success_rates",
     "agreement": "agreement.agreement",
+    "hand-eye": "hand_eye.hand_eye_errors",
     "drag": "drag_test.drag_test",
     "localization": "localization.accuracy",
     "arm_travel": "arm_travel.arm_travel",

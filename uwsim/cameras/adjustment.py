@@ -93,10 +93,15 @@ def rms(errors: np.ndarray, axis: int | None = None) -> np.ndarray:
     return np.sqrt(np.nanmean((errors**2).sum(axis=2), axis=axis))
 
 
-def is_outlying(errors: np.ndarray) -> np.ndarray:
-    """By view. Half a pixel is never an outlier."""
-    each = rms(errors, axis=1)
-    return each > max(3.5 * np.median(each), 0.5)
+def outliers(errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(views,) those that are wrong as a whole, and (views, corners) stray corners.
+
+    A glint or a finger moves a single corner. Half a pixel is never an outlier.
+    """
+    lengths = np.linalg.norm(errors, axis=2)
+    each = np.nanpercentile(lengths, 75, axis=1)
+    usual = np.median(each)
+    return each > max(3.5 * usual, 0.5), lengths > np.maximum(4 * each.clip(usual), 0.5)[:, None]
 
 
 def moved(poses: np.ndarray, points: np.ndarray) -> np.ndarray:

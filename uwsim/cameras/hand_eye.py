@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from uwsim.cameras.adjustment import Adjustment, adjust, is_outlying, locate_board, moved, rms
+from uwsim.cameras.adjustment import Adjustment, adjust, locate_board, moved, outliers, rms
 from uwsim.cameras.board import Board, View
 from uwsim.cameras.findings import Findings, graded
 from uwsim.cameras.lens import Lens
@@ -114,7 +114,9 @@ def fit_hand_eye(board: Board, lens: Lens, views: Sequence[View], tools: Pose) -
     start = camera.rotation  # Turns are counted from it, so that their deviations are angles.
     turn = Rotation.from_matrix(held.rotation).as_rotvec()
     fit = refined(np.r_[0, 0, 0, camera.position, turn, held.position, 1])
-    is_kept[is_kept] = ~is_outlying(fit.errors)
+    is_wrong, is_stray = outliers(fit.errors)
+    pixels[is_kept] = np.where(is_stray[..., None], np.nan, pixels[is_kept])
+    is_kept[is_kept] = ~is_wrong
     fit = refined(fit.shared)
     shared, variances = fit.shared, np.abs(np.diag(fit.covariance))
     turns = Rotation.from_rotvec([shared[:3], shared[6:9]]).as_matrix()

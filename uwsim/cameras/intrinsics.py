@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from uwsim.cameras.adjustment import Adjustment, adjust, is_outlying, locate_board, moved, rms
+from uwsim.cameras.adjustment import Adjustment, adjust, locate_board, moved, outliers, rms
 from uwsim.cameras.board import Board, View
 from uwsim.cameras.lens import Lens
 from uwsim.errors import InputError
@@ -77,8 +77,9 @@ def fit_lens(
         if is_fisheye in (None, model.is_fisheye)
     ]
     fits = [problem.solve(pixels) for problem in problems]
-    # A view is at fault only if no model can explain it.
-    is_kept = ~np.all([is_outlying(fit.errors) for fit in fits], axis=0)
+    # A view or a corner is at fault only if no model can explain it.
+    wrong, stray = zip(*(outliers(fit.errors) for fit in fits), strict=True)
+    is_kept, pixels[np.all(stray, axis=0)] = ~np.all(wrong, axis=0), np.nan
     _check_count(is_kept.sum())
     pixels, held_out, best = pixels[is_kept], {}, None
     for problem, first in zip(problems, fits, strict=True):

@@ -1,0 +1,1 @@
+"""Calibrations that move a real robot."""
