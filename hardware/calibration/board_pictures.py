@@ -2,17 +2,20 @@
 
 import dataclasses
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from uwsim.cameras.board import Board, View
+from uwsim.cameras.findings import Findings
 from uwsim.cameras.hand_eye import HandEyeFit, fit_hand_eye
 from uwsim.cameras.lens import Lens
 from uwsim.cameras.photos import read_grey
 from uwsim.control.kinematics import tool_pose
 from uwsim.errors import InputError, check_numbers
+from uwsim.hardware.calibration.suspects import review_arm_and_lens
 from uwsim.io.atomic import atomic_path
 
 FORMAT_VERSION = 1
@@ -73,8 +76,15 @@ class BoardPictures:
         return self.fit_views(lens, views)
 
     def fit_views(self, lens: Lens, views: list[View]) -> HandEyeFit:
-        angles = np.reshape([self.angles[view.name] for view in views], (-1, 6))
-        return fit_hand_eye(self.board, lens, views, tool_pose(angles))
+        return fit_hand_eye(self.board, lens, views, tool_pose(self._angles_in(views)))
+
+    def review(self, fit: HandEyeFit) -> Findings:
+        own = fit.findings()
+        more = review_arm_and_lens(self.board, fit, self._angles_in(fit.views))
+        return Findings(own.faults + more.faults, own.notes + more.notes)
+
+    def _angles_in(self, views: Sequence[View]) -> np.ndarray:
+        return np.reshape([self.angles[view.name] for view in views], (-1, 6))
 
 
 def lens_for(lens: Lens, picture: np.ndarray) -> Lens:

@@ -59,7 +59,7 @@ class CalibrateHandEye(BoardOptions):
         truth = displaced(site, check_whole("--seed", self.seed, 0)) if self.emulate else None
         pictures = pictures or self._capture(site, truth)
         fit, plot = pictures.fit(site.cameras.scene.lens), pictures.folder / "fit.png"
-        faults, notes = fit.findings()
+        faults, notes = pictures.review(fit)
         plot_hand_eye(fit, plot)
         result = {
             "success": not faults,
