@@ -112,9 +112,9 @@ def test_a_change_means_what_the_same_keyword_would(lab, text, changes):
         assert getattr(site, key) == getattr(expected, key)
 
 
-def test_one_item_of_a_list_changes_and_none_takes_a_key_away(lab):
+def test_a_list_is_replaced_and_none_takes_a_key_away(lab):
     path = lab()
-    update_site_file(path, {"objects": {1: "duck"}, "rov": {"thrust": None}})
+    update_site_file(path, {"objects": ["rock", "duck"], "rov": {"thrust": None}})
     site = load_site(path)
     assert (site.objects, site.rov.thrust) == (("rock", "duck"), 1)
     assert "# The grey one" in path.read_text()
@@ -136,7 +136,6 @@ def test_a_link_stays_a_link_and_the_file_keeps_its_permissions(lab, tmp_path):
     [
         (LAB, {"rov": {"drag": np.nan}}, r"lab.yaml.*drag must be finite"),
         (LAB, {"rov": {"darg": 1}}, "did you mean 'drag'"),
-        (LAB, {"objects": {5: "duck"}}, "no item 5"),
         ("rov: [", {"rov": {"drag": 1}}, "line 1"),
         ("- rov", {"rov": {"drag": 1}}, "key: value"),
         ("version: 2", {"rov": {"drag": 1}}, "version 1"),

@@ -49,7 +49,9 @@ class BoardPoses:
         self.start, self._board, self._lens = start, board, site.cameras.scene.lens
         self._surface = site.surface_height - site.arm.table_height - site.arm.base_position[2]
         camera = np.array(site.cameras.scene.position)
-        mast = camera - (_CAMERA_ROOM, _CAMERA_ROOM, 10), camera + _CAMERA_ROOM
+        mast, (low, high) = camera + _CAMERA_ROOM * np.array([[-1], [1]]), site.arm.bench_boxes[0]
+        if ((camera < low) | (camera > high))[:2].any():  # One over the table hangs from above.
+            mast[0, 2] = low[2] - site.arm.table_height
         self._boxes = np.concatenate([obstacle_boxes(site), [mast]])
         self._fence = Fence(site.hardware.arm, self._boxes)
         short, long = np.sort(board.size) + 2 * RIM

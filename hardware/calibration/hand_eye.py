@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from uwsim.cameras.board import View
-from uwsim.cameras.hand_eye import FEWEST_POSES, HandEyeFit
+from uwsim.cameras.hand_eye import HandEyeFit
 from uwsim.control.kinematics import Pose
 from uwsim.envs.interface import CONTROL_RATE, Command, Robot
 from uwsim.errors import InputError
@@ -58,7 +58,7 @@ class Capture:
 
     def run(self, count: int) -> HandEyeFit:
         """Take `count` poses, and go back to where the arm began."""
-        rough = self._search()
+        rough = self._search(count)
         self.poses.check_held(rough.board)
         left = count - len(self._views)
         ahead = self.poses.choose(rough.camera, rough.board, left, self._taken, is_sure=True)
@@ -68,7 +68,7 @@ class Capture:
         self._move(self.poses.start)
         return self._pictures.fit_views(self._lens, self._views)
 
-    def _search(self) -> HandEyeFit:
+    def _search(self, wanted: int) -> HandEyeFit:
         """Each face is turned to the camera until one shows the pattern."""
         mount, side = self._site.cameras.scene, 1
         camera = Pose(np.array(mount.position), mount.camera_to_body)
@@ -76,7 +76,7 @@ class Capture:
             grip = ideal_grip(self._pictures.board, side)
             chosen = self.poses.choose(camera, grip, 1, self._taken, is_sure=False)
             if chosen:
-                self._visit(chosen[0], FEWEST_POSES)
+                self._visit(chosen[0], wanted)
             side = side if self._views else -side
             with contextlib.suppress(InputError):  # Too few poses as yet, or too like each other.
                 return self._pictures.fit_views(self._lens, self._views)

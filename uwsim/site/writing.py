@@ -27,8 +27,8 @@ _HEADER = re.compile(r"(?:[ \t]*(?:#.*|%.*|--- *(?:#.*)?)?\n)*")
 def update_site_file(path: str | os.PathLike[str], changes: Mapping[str, Any]) -> None:
     """Merge nested `changes` into a site file, keeping its comments. A missing file is made.
 
-    A list or a lens is replaced whole, `{index: changes}` changes one item of a list, and None
-    takes a key away. The file stays as it was unless the result is a valid site.
+    A list or a lens is replaced whole, and None takes a key away. The file stays as it was unless
+    the result is a valid site.
     """
     require_extra("hardware", "ruamel", "ruamel.yaml")
     path = Path(path).expanduser()
@@ -127,8 +127,6 @@ def _merged(old: Any, new: Any, keys: tuple[Any, ...], is_whole: bool = False) -
         node = CommentedSeq(old if isinstance(old, list) else [])
         if not any(isinstance(each, dict) for each in new):
             node.fa.set_flow_style()
-    elif isinstance(old, list) and all(type(key) is int for key in new):
-        node = CommentedSeq(old)
     else:
         node = CommentedMap((old if isinstance(old, dict) else _spelt_out(old, keys)).items())
     if type(old) is type(node):
@@ -137,12 +135,8 @@ def _merged(old: Any, new: Any, keys: tuple[Any, ...], is_whole: bool = False) -
     if isinstance(new, list):
         node[len(new) :] = []
         node.extend([None] * (len(new) - len(node)))
-        new, is_whole = dict(enumerate(new)), True
-    if isinstance(node, list):
-        for index, value in new.items():
-            if not 0 <= index < len(node):
-                raise InputError(f"{'.'.join(map(str, keys))} has no item {index}")
-            node[index] = _merged(node[index], value, (*keys, index), is_whole)
+        for index, value in enumerate(new):
+            node[index] = _merged(node[index], value, (*keys, index), is_whole=True)
     else:
         is_whole |= keys[-1:] == ("lens",) and new.keys() != {"port_index"}
         _merge_keys(node, new, keys, is_whole)
