@@ -25,7 +25,7 @@ _BLACK = 16  # Added before the logarithm, so that noise in the dark makes no ed
 _NOVELTY = 0.35  # The newest picture's share of the recent past.
 _STEADY = 2.0  # A steady edge's mean is this many of its standard deviations.
 _FAINTEST = 0.5  # The sum of squares of steady edges, below which a camera sees nothing.
-_LIKE_EMPTY, _LIKE_RECENT = 0.6, 0.8  # Cosines.
+_LIKE_EMPTY, _LIKE_HUES, _LIKE_RECENT = 0.6, 0.75, 0.8  # Cosines.
 _SURE = 10  # Steps of looking held, as an object also stands still while the fingers close on it.
 _PLAY = 1  # How far a real claw may shift, in cells.
 
@@ -43,9 +43,9 @@ class GripCheck:
             raise InputError("the drag test needs the claw in view of cameras.front or cameras.top")
         shape = num_worlds, len(self._regions), 6, _CELLS, _CELLS
         # The mean of the edges, and of their squares.
-        self._empty, self._recent = np.zeros((2, 2, *shape), np.float32)
+        self._empty, self._empty_hues, self._recent = np.zeros((3, 2, *shape), np.float32)
         self._learned, self._evidence = np.zeros((2, num_worlds), int)
-        self._empty_claw = _Pattern(*self._empty)
+        self._claw, self._claw_hues = _Pattern(*self._empty), _Pattern(*self._empty_hues)
 
     def learn_empty(self, pictures: Mapping[str, np.ndarray], worlds: Any = None) -> None:
         """Call this on ten or so steps, under way, with the claw shut on nothing.
@@ -56,12 +56,13 @@ class GripCheck:
         edges = self._edges(pictures)[chosen]
         self._learned[chosen] += 1
         count = self._learned[chosen].reshape(-1, 1, 1, 1, 1)
-        self._empty[:, chosen] += (np.stack([edges, edges**2]) - self._empty[:, chosen]) / count
-        self._empty_claw = _Pattern(*self._empty)
+        for means, new in ((self._empty, edges), (self._empty_hues, _hues(edges))):
+            means[:, chosen] += (np.stack([new, new**2]) - means[:, chosen]) / count
+        self._claw, self._claw_hues = _Pattern(*self._empty), _Pattern(*self._empty_hues)
 
     def forget(self, worlds: Any = None) -> None:
         chosen = slice(None) if worlds is None else worlds
-        self._empty[:, chosen] = self._recent[:, chosen] = 0
+        self._empty[:, chosen] = self._empty_hues[:, chosen] = self._recent[:, chosen] = 0
         self._learned[chosen] = self._evidence[chosen] = 0
 
     def holds(self, pictures: Mapping[str, np.ndarray], is_shut: Any = True) -> np.ndarray:
@@ -76,8 +77,10 @@ class GripCheck:
         self._recent[1] += _NOVELTY * (edges**2 - self._recent[1])
         self._recent[:, ~np.broadcast_to(is_shut, len(edges))] = 0
 
-        knows_claw = self._empty_claw.is_clear & (self._learned >= _LEAST_LEARNED)[:, None]
-        is_empty = self._empty_claw.likeness(self._recent[0], _PLAY) > _LIKE_EMPTY
+        knows_claw = self._claw.is_clear & (self._learned >= _LEAST_LEARNED)[:, None]
+        is_empty = self._claw.likeness(self._recent[0], _PLAY) > _LIKE_EMPTY
+        # Over a floor as dark as itself the claw has no outline, but its colours remain.
+        is_empty |= self._claw_hues.likeness(_hues(self._recent[0]), _PLAY) > _LIKE_HUES
         looks_held = (knows_claw & is_still).any(axis=1) & ~(knows_claw & is_empty).any(axis=1)
         self._evidence = (self._evidence + np.where(looks_held, 1, -2)).clip(0, 2 * _SURE) * is_shut
         return looks_held & (self._evidence >= _SURE)
@@ -117,6 +120,12 @@ class _Pattern:
             scale = np.sqrt(self._norm * _dot(self._weights, strength[at])) + 1e-12
             cosines.append(np.einsum("nkcij,nkcij->nk", self._weighted, edges[at]) / scale)
         return np.max(cosines, axis=0)
+
+
+def _hues(edges: np.ndarray) -> np.ndarray:
+    """The edges, less what their three colours share."""
+    colours = edges.reshape(*edges.shape[:2], 2, 3, _CELLS, _CELLS)
+    return (colours - colours.mean(axis=3, keepdims=True)).reshape(edges.shape)
 
 
 def _squares(edges: np.ndarray) -> np.ndarray:
