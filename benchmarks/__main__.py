@@ -25,11 +25,13 @@ SUITES = {
     "arm_travel": "arm_travel.arm_travel",
     "faults": "faults.time_to_neutral",
     "overhead": "overhead.step_overhead",
+    "identification": "identification.identification",
     "collection": "learning.collection_speed",
     "transfer": "transfer.transfer",
     "learning": "learning.learning_curves",
 }
-_SLOW = ("transfer", "learning")  # One runs in real time, and the other trains nine policies.
+# The first two run in real time, and the last trains nine policies.
+_SLOW = ("identification", "transfer", "learning")
 BY_DEFAULT = tuple(suite for suite in SUITES if suite not in _SLOW)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import tyro
 
 from uwsim.cli.calibrate import CalibrateBoard, CalibrateCamera
+from uwsim.cli.calibrate_dynamics import CalibrateDynamics
 from uwsim.cli.calibrate_hand_eye import CalibrateHandEye
 from uwsim.cli.calibrate_tracking import CalibrateTracking
 from uwsim.cli.check import PreDiveCheck
@@ -32,6 +33,7 @@ COMMANDS: dict[str, Any] = {
     "calibrate camera": CalibrateCamera,
     "calibrate tracking": CalibrateTracking,
     "calibrate hand-eye": CalibrateHandEye,
+    "calibrate dynamics": CalibrateDynamics,
 }
 FAILED, MISTAKE, INTERRUPTED = 1, 2, 130
 

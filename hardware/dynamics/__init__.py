@@ -1,0 +1,1 @@
+"""Fitting the simulated ROV's response to a real one's."""
