@@ -1,9 +1,9 @@
 """How well fixed cameras locate the ROV through a rippled surface.
 
-The simulated ROV flies between random points all over the pool at up to full stick. Its noisy
+The simulated ROV flies between random points all over the pool, at up to full stick. Its noisy
 readings come at 50 Hz. Four rendered cameras give 10 JPEG pictures a second each, which go through
-the real detector and tracker. It is calibrated as a user would do it, with a user's errors. Each fix
-is compared with the truth at the moment that it is used, 10 ms after it was made.
+the real detector and tracker. That is calibrated as a user would do it, with a user's errors. Each
+fix is compared with the truth at the moment that it is used, 10 ms after it was made.
 """
 
 import dataclasses
@@ -39,6 +39,7 @@ _WIDTHS = {"compass": 1, "attitude": 2, "pressure": 1, "accelerometer": 3}
 _PER_STEP = round(1 / CONTROL_RATE / PERIOD)  # Readings in a control period, or between pictures.
 _COMMAND_STEPS = 2  # Readings from sending a stick to its arrival.
 _JPEG = cv2.IMWRITE_JPEG_QUALITY, 85
+_LEG = 4.0  # s towards each point.
 _SETTLING = 2.0  # s at the start that do not count.
 # Standard deviations, along each axis.
 _PIXEL_ERROR, _FOCAL_ERROR, _TAPE_ERROR = 0.7, 0.003, 0.003  # Pixels, a share, and m.
@@ -63,7 +64,7 @@ def fly(seed: int, duration: float) -> Flight:
     instruments.start([0], seed, hull.sense(), hull.latencies(world.conditions[0])[1])
     poses, sticks, readings = [], [np.zeros(4)] * _COMMAND_STEPS, []
     for step in range(round(duration / PERIOD)):
-        if step % round(6 / PERIOD) == 0:
+        if step % round(_LEG / PERIOD) == 0:
             goal, heading = random.uniform(*room), random.uniform(-np.pi, np.pi)
         if step % _PER_STEP == 0:
             push = turned(3 * (goal - hull.pose[:, :3] - hull.velocity[:, :3]), -hull.heading)[0]
@@ -152,7 +153,7 @@ def errors(
 
 
 def accuracy(
-    first_seed: int = FIRST_EVALUATION_SEED, flights: int = 8, duration: float = 40.0
+    first_seed: int = FIRST_EVALUATION_SEED, flights: int = 8, duration: float = 30.0
 ) -> list[dict[str, Any]]:
     """Two cameras are those at the ends of one diagonal."""
     four, two = tuple(CORNERS), ("ne", "sw")

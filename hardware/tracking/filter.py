@@ -23,8 +23,8 @@ _SPREAD = np.repeat([0.1, 0.3, 0.1, 0.03, 0.15, 0.05, 0.25, 0.3], [3, 3, 3, 1, 1
 _LEAST, _MOST = np.array([-0.15, 0, 0, 0]), np.array([0.3, 3, 3, 4])
 # Of each random walk after a second, with an accelerometer and without.
 _WALK = {
-    True: np.repeat([0.002, 0.03, 0.01, 5e-4, 0.003, 1e-3, 0], [3, 3, 3, 1, 1, 1, 3]),
-    False: np.repeat([0.002, 0.04, 0.2, 0.15, 5e-4, 0.003, 1e-3, 0.005], [3, 2, 1, 3, 1, 1, 1, 3]),
+    True: np.repeat([0.002, 0.02, 0.005, 5e-4, 0.003, 1e-3, 0], [3, 3, 3, 1, 1, 1, 3]),
+    False: np.repeat([0.002, 0.03, 0.2, 0.15, 5e-4, 0.003, 1e-3, 0.005], [3, 2, 1, 3, 1, 1, 1, 3]),
 }
 _PUSH_TIME = 1.0  # s, for which an unexplained acceleration lasts.
 _JOLT = 0.3  # The share of an acceleration that may be wrong, as a knock falls between samples.

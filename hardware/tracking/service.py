@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import sys
 import time
 from pathlib import Path
 
@@ -37,6 +38,7 @@ def serve(
     """Post fixes, each stamped with the time at which the ball was last pictured."""
     cv2.setNumThreads(1)
     tracker = Tracker(tracking, Surface(surface_height, refractive_index))
+    sys.path.append(str(Path.cwd()))  # For the user's own detector.
     detect = make_detector(tracking)
     with contextlib.ExitStack() as stack:
         captures = {

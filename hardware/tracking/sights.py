@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_ANGLE_ERROR = 0.004  # Of a pixel and of its camera's calibration, rad.
+_ANGLE_ERROR = 0.005  # Of a pixel and of its camera's calibration, rad.
 _LEAST_ERROR = 0.004  # m.
 
 

@@ -23,7 +23,6 @@ _MAX_CANDIDATES, _MAX_TRACKS = 8, 6  # With more in a picture, some would agree 
 _MAX_AREA = 10  # Times the ball's own.
 _TOGETHER = 0.25  # s between two pictures that may start a track.
 _HEIGHT_ERROR, _START_GATE = 0.04, 7.0  # m, and chi-squared.
-_RIVAL, _CONFIRMED = 2, 4  # Of a track's support.
 _SAME = 0.2  # m.
 _SLOPES, _SLOPE_RATE = (0.01, 0.2), 0.01  # Of the ripples, and how fast that is learnt.
 _MAX_ERROR = 0.15  # m.
@@ -65,7 +64,6 @@ class Tracker:
         self._tracks: list[Track] = []
         self._leader: Track | None = None
         self._spare: dict[str, tuple[float, Sights]] = {}  # What no track has taken, by camera.
-        self._busy: dict[str, float] = {}  # When each camera last had a candidate.
         self._lasting: tuple[np.ndarray, np.ndarray] | None = None
 
     def feel(
@@ -94,8 +92,6 @@ class Tracker:
         is_usable = ~self._clutter[name].holds(pixels)
         is_usable &= areas < self._largest_area(name, sights, height)
         is_usable &= is_usable.sum() <= _MAX_CANDIDATES
-        if is_usable.any():
-            self._busy[name] = time
         spare = self._follow(name, sights.chosen(is_usable), areas[is_usable], time)
         self._start_tracks(name, spare, height, time)
         self._choose()
@@ -153,7 +149,7 @@ class Tracker:
             fits, surprise = track.motion.see(sights, areas, self.slope)
             if not fits.any():
                 continue
-            track.note(name, sights.chosen(fits), time)
+            track.note(name, sights.chosen(fits), self.slope, time)
             sights, areas = sights.chosen(~fits), areas[~fits]
             if track is self._leader:
                 slope = self.slope * math.exp(_SLOPE_RATE * (surprise / 2 - 1))
@@ -181,9 +177,8 @@ class Tracker:
     def _choose(self) -> None:
         if self._leader and self._leader.has_moved:
             return
-        busy = sum(self._time - then < PATIENCE for then in self._busy.values())
-        rivals = [each for each in self._tracks if each.is_plausible(self._time, busy)]
-        rivals = [each for each in rivals if each.support >= _RIVAL]
+        is_rival = Track.is_confirmed if self._leader else Track.is_possible
+        rivals = list(filter(is_rival, self._tracks))
         rivals = [each for each in rivals if each.has_moved] or rivals
-        is_clear = len(rivals) == 1 and rivals[0].support >= _CONFIRMED
+        is_clear = len(rivals) == 1 and rivals[0].is_confirmed()
         self._leader = rivals[0] if is_clear else None

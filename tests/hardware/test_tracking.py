@@ -134,11 +134,14 @@ def test_a_knocked_camera_is_outvoted():
     assert math.dist(fix["position"], (0.5, 0.2, 0.4)) < 0.01
 
 
-def test_a_look_alike_on_the_floor_is_never_taken():
-    seen = {"others": lambda t: [(1, 0.3, 0.04)], "sees": lambda name, t: t > 3}
-    times, errors, _ = run(still(-1, 0, 0.12), 5, TWO, **seen)
-    assert np.isnan(errors[times < 3]).all()
-    assert (errors[times > 4] < 0.05).all()
+@pytest.mark.parametrize("names", [FOUR, TWO, ("ne", "se")])
+def test_a_look_alike_on_the_floor_is_never_taken(names):
+    cameras, random = {name: FOUR[name] for name in names}, np.random.default_rng(0)
+    for thing in random.uniform((-1.7, -0.7, 0.04), (1.7, 0.7, 0.06), (5, 3)):
+        seen = {"others": lambda t, thing=thing: [thing], "sees": lambda name, t: t > 2}
+        times, errors, _ = run(still(0, 0, 0.12), 4, cameras, **seen)
+        assert np.isnan(errors[times < 2]).all()
+        assert errors[-1] < 0.05
 
 
 def test_of_two_balls_at_its_depth_it_waits_for_the_one_that_moves():

@@ -36,7 +36,7 @@ def misses(pool, detect, pose, when=0.0):
     """Of each camera's one candidate from the ball, m."""
     for index, camera in enumerate(Tracking(**pool.tracking(range(4))).cameras.values()):
         (found,) = detect(pool.take(index, pose, when))
-        rays, ball = camera.lens.rays(found[None, :2]), pose[:3] + (0, 0, 0.13)
+        rays, ball = camera.lens.rays(found[None, :2]), np.add(pose[:3], (0, 0, 0.13))
         sights = cast(
             np.array(camera.position), rays @ camera.camera_to_world.T, SURFACE, ball[2] < 1
         )

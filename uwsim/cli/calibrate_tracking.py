@@ -77,9 +77,9 @@ class CalibrateTracking:
         if result["snapshots"]:
             lines += [
                 f"Saved {', '.join(result['snapshots'].values())}.",
-                "Under each camera in the site file, give the column and row of six or more corners,",
-                "as in `pixels: {rim_ne: [315, 31], floor_ne: [321, 80]}`, and run this again.",
-                "They are rim_, water_ or floor_, then ne, nw, sw or se. East is along the pool.",
+                "Under each camera in the site file, give the column and row of six corners",
+                "or more, as in `pixels: {rim_ne: [315, 31]}`, and run this again. Their names",
+                "are rim_, water_ or floor_, then ne, nw, sw or se. East is along the pool.",
             ]
         return "\n".join(lines)
 
