@@ -14,7 +14,6 @@ import yaml
 from uwsim import InputError
 from uwsim.benchmarks import localization
 from uwsim.cli.main import main
-from uwsim.hardware import RealROVEnv
 from uwsim.hardware.tracking.detection import make_detector
 from uwsim.hardware.tracking.emulated import PoolCameras
 from uwsim.hardware.tracking.service import as_rgb
@@ -86,9 +85,8 @@ def test_a_flight_is_followed_to_3_cm_and_only_with_refraction():
     assert not (straight < 0.03).any()
 
 
-def test_the_env_tracks_an_emulated_rov_and_records_it(tmp_path):
-    site = {"hardware": {"safety": {"needs_console": False}}}
-    with RealROVEnv(emulate={"tracking": True}, recordings=tmp_path, **site) as env:
+def test_the_env_tracks_an_emulated_rov_and_records_it(real):
+    with real("ROVGrasp", emulate={"tracking": True}) as env:
         for place in [(1.0, 0.3, 0.4), (-1.0, -0.2, 0.6)]:
             env.emulator.place(position=place)
             deadline = time.monotonic() + 60
