@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
 
 
 def _blunder(name: str) -> Callable[["Drill"], float]:
-    return lambda drill: drill.program.make(name) or drill.program.began_blunder()
+    return lambda drill: drill.program.blunder(name)
 
 
 def _signal(number: int) -> Callable[["Drill"], None]:
@@ -46,7 +46,7 @@ def _injected(**faults: Any) -> Callable[["Drill"], None]:
 
 
 def _typed(keys: bytes) -> Callable[["Drill"], None]:
-    return lambda drill: os.write(drill.program.keys, keys) and None
+    return lambda drill: drill.program.type(keys)
 
 
 def _snag(drill: "Drill") -> float:
@@ -105,7 +105,9 @@ FAULTS = {
     "arm": {
         "frozen scene camera": Fault(_injected(frozen="scene"), "the scene camera"),
         "hardware flag": Fault(_injected(flags="motor over-current"), "over-current"),
+        "blocked joint": Fault(_injected(blocked="base"), "overload"),
         **_BOTH,
+        "corruption": Fault(_injected(corruption=1), "frames are damaged", is_unheard=True),
     },
 }
 
@@ -117,8 +119,10 @@ class Drill:
         self.rig, self._robot = rig, rig.split()[-1]
         is_unattended = rig.startswith("unattended")
         quirks = {"tracking": True, "link_timeout": 1} if is_unattended else {"scene_scale": 0.5}
-        self.emulator = Emulator("ROVGrasp" if self._robot == "rov" else "BravoGrasp", **quirks)
-        if self._robot == "rov":
+        self.emulator: Emulator = Emulator(
+            "ROVGrasp" if self._robot == "rov" else "BravoGrasp", **quirks
+        )
+        if self._robot == "rov":  # The tether's turns count from here.
             self.emulator.place(heading=0)
         limits = {"max_depth": 0.6, "stuck_after": _STUCK_AFTER, "max_tether_turns": 1}
         hardware = {"safety": safety | {"needs_console": True}, "rov": limits}
@@ -126,7 +130,7 @@ class Drill:
         self._site = load_site(self.emulator.site, hardware=hardware, arm=home)
         self._arguments = {"recordings": folder} | ({"unattended": True} if is_unattended else {})
         Image.new("RGB", (64, 48), "yellow").save(folder / "goal.png")
-        self.program = Program(self._robot, self._site, **self._arguments)
+        self.program: Program = Program(self._robot, self._site, **self._arguments)
 
     def run(self, name: str) -> Outcome:
         fault, emulator = FAULTS[self.rig][name], self.emulator

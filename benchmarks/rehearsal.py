@@ -27,7 +27,7 @@ class Program:
     """
 
     def __init__(self, robot: str, site: Site, **arguments: Any) -> None:
-        self.keys, terminal = os.openpty()
+        self._keys, terminal = os.openpty()
         self.screen, (self._line, theirs) = "", multiprocessing.Pipe()
         self.process = multiprocessing.get_context("spawn").Process(
             target=_run, args=(theirs, os.ttyname(terminal), robot, site, arguments)
@@ -43,12 +43,13 @@ class Program:
         wait_for(self._line.poll, lambda: self.screen)
         self.recording, self.device = self._line.recv()
 
-    def make(self, blunder: str) -> None:
-        """One of "hang", "raise", "nan", "close" and "stop"."""
-        self._line.send(blunder)
-
-    def began_blunder(self) -> float:
+    def blunder(self, name: str) -> float:
+        """One of "hang", "raise", "nan", "close" and "stop". Returns when it began."""
+        self._line.send(name)
         return float(self._line.recv())
+
+    def type(self, keys: bytes) -> None:
+        os.write(self._keys, keys)
 
     def close(self) -> None:
         self.process.kill()
@@ -57,9 +58,9 @@ class Program:
 
     def _read_screen(self) -> None:
         with contextlib.suppress(OSError):
-            while text := os.read(self.keys, 4096):
+            while text := os.read(self._keys, 4096):
                 self.screen += text.decode(errors="replace")
-        os.close(self.keys)
+        os.close(self._keys)
 
 
 class Nobody:

@@ -4,7 +4,7 @@ import abc
 import copy
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple, NoReturn
+from typing import Any, ClassVar, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -49,8 +49,9 @@ class Settings:
     def needs_truth(self) -> bool:
         return self.obs_mode in ("state", "rgbd")
 
-    def refuse_truth(self) -> NoReturn:
-        raise InputError(
+    def refusal(self) -> InputError:
+        """For a robot that is not simulated, if it `needs_truth`."""
+        return InputError(
             f"only a simulator can give obs_mode {self.obs_mode!r}; choose from: rgb, sensors"
         )
 
@@ -215,7 +216,7 @@ class Task(abc.ABC):
     @property
     def truth(self) -> Truth:
         if self._truth is None:
-            self.settings.refuse_truth()
+            raise self.settings.refusal()
         return self._truth
 
     def check_reset(self, call: str) -> None:

@@ -76,7 +76,7 @@ class RealEnv(TaskEnv, abc.ABC):
         self._max_steps = check_whole("max_steps", max_steps or spec.max_episode_steps)
         self.site, settings = kind.configured(site, given, self.SITE, _OWN_ARGUMENTS)
         if settings.needs_truth:
-            settings.refuse_truth()
+            raise settings.refusal()
         if referee is None:
             referee = "operator" if emulate is False else "emulator"
         self._source = self._source_for(referee, emulate is not False)

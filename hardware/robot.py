@@ -2,9 +2,7 @@
 
 import contextlib
 import dataclasses
-import os
 import sys
-import termios
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,6 +12,7 @@ import numpy as np
 
 from uwsim.envs.interface import CONTROL_RATE, Command, Readings
 from uwsim.errors import InputError
+from uwsim.hardware.console.terminal import lent_terminal
 from uwsim.hardware.device.mailbox import PICTURE, Letter, Mailbox
 from uwsim.hardware.device_process import DeviceProcess
 from uwsim.hardware.errors import DeviceError, SafetyStop
@@ -204,13 +203,9 @@ class RealRobot:
             feeds["localisation"] = rig.fix
         for box in (state, *feeds.values(), *self._originals.values()):
             stack.callback(box.close)
-        terminal = _terminal()
+        terminal = stack.enter_context(lent_terminal())
         console = {"terminal": terminal, "robot": rig.robot, "state": state, "pilot": self._pilot}
-        mode = termios.tcgetattr(0) if terminal else None
-        stack.callback(self._restore_terminal, mode)
         start("the console", "console", console, [terminal] if terminal else [])
-        if terminal:
-            os.close(terminal)
         loop = {"driver": rig.driver, "settings": rig.settings, "folder": folder, "state": state}
         loop |= {"pilot": self._pilot, "feeds": feeds}
         loop["allowances"] = {"localisation": self._fix_age}
@@ -231,12 +226,6 @@ class RealRobot:
         replies = [worker.receive() for worker in self._workers]
         self.sizes: dict[str, tuple[int, int]] = replies[-1] if rig.sources else {}
 
-    def _restore_terminal(self, mode: Any) -> None:
-        """The console does so itself, unless it was killed."""
-        if mode and self._workers and self._workers[0].process.returncode:
-            with contextlib.suppress(termios.error):
-                termios.tcsetattr(0, termios.TCSANOW, mode)
-
     def _get_ready(self, request: str) -> None:
         with self.stopping_on_error():
             self.device.call(request)
@@ -254,11 +243,3 @@ class RealRobot:
     def _check_open(self) -> None:
         if self.is_closed:
             raise DeviceError("the env is closed")
-
-
-def _terminal() -> int | None:
-    """A copy of standard input, if someone types there at this program."""
-    with contextlib.suppress(OSError):
-        if os.tcgetpgrp(0) == os.getpgrp():
-            return os.dup(0)
-    return None

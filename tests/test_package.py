@@ -112,6 +112,7 @@ def test_editing_a_helper_changes_its_kernels_cache_key(installed, tmp_path):
         "docs/sensors.md",
         "docs/tethers.md",
         "docs/vehicles.md",
+        "docs/hardware.md",
     ],
 )
 def test_the_docs_examples_run(page, tmp_path, monkeypatch):

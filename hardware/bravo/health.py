@@ -11,6 +11,7 @@ from uwsim.site.real_arm import RealArm
 # A damaged frame is dropped and the next replaces it, and a service can wait for the day's end.
 WARNINGS = ("CRC error", "serial error", "service due")
 _SLOWEST_LINK = 0.5  # Round trip, s.
+_MOST_DAMAGED = 0.15  # Of frames. Commands suffer too, and one in 256 would pass the CRC.
 _SATURATED = 0.95  # Of the arm's own limit on a current.
 _HIGH_READINGS = 3  # In a row, about 0.2 s. Fewer may be a joint speeding up.
 _STALL_TIME = 0.3  # s.
@@ -26,6 +27,8 @@ def check_flags_and_link(telemetry: Telemetry) -> None:
     ]
     if reports:
         raise Fault("; ".join(reports))
+    if (share := np.mean(telemetry.were_damaged)) > _MOST_DAMAGED:
+        raise Fault(f"{share:.0%} of the arm's frames are damaged; check its link")
     if (round_trip := min(telemetry.round_trips)) > _SLOWEST_LINK:
         raise Fault(f"the arm's replies are delayed by {round_trip:.1f} s; check its link")
 

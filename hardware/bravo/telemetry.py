@@ -36,6 +36,7 @@ _FLOATS: dict[int, tuple[int, float]] = {  # How many, and the largest that can 
 _JAW_SCALE = 100  # Its millimetres may change this many times as fast as a joint's radians.
 _FASTEST = 2.0  # rad/s.
 _BUNCHING, _LONGEST_GAP = 0.03, 0.1  # That a change of position may have taken, s.
+_RECENT = 200  # Frames: about 0.2 s.
 _FLAG_LIFE = 2.5  # s. A device that is not polled repeats its flags each second.
 
 
@@ -51,10 +52,12 @@ class Telemetry:
 
     Attributes:
         round_trips: The last few, s.
+        were_damaged: For each of the last frames.
     """
 
     def __init__(self, link: Link, has_force_sensor: bool) -> None:
         self.round_trips = collections.deque([link.period], maxlen=4)
+        self.were_damaged = collections.deque([False] * _RECENT, maxlen=_RECENT)
         self._link, self._decoder, self._has_force_sensor = link, Decoder(), has_force_sensor
         self._readings: dict[tuple[int, int], Reading] = {}
         self._doubted: dict[tuple[int, int], Reading] = {}
@@ -97,9 +100,11 @@ class Telemetry:
 
     def poll(self, also: Iterable[tuple[int, int]] = ()) -> None:
         """Take in the replies so far, and ask again, though at no more than the link's rate."""
+        before = self.damaged
         packets, now = self._decoder.feed(self._link.read()), time.monotonic()
         for packet in packets:
             self._take(packet, now)
+        self.were_damaged += [False] * len(packets) + [True] * (self.damaged - before)
         if now < self._due - self._link.period / 2:
             return
         self._due, self._polls = max(self._due, now) + self._link.period, self._polls + 1

@@ -57,7 +57,8 @@ def check_link_and_cameras(robot: RealRobot, report: Report, folder: Path) -> Wa
     with Watch(robot, robot.sizes) as watch:
         time.sleep(_LISTEN)
     ended, longest = time.monotonic(), robot.site.hardware.safety.pause_after
-    for name, times in {"link": watch.samples, **watch.frames}.items():
+    streams: dict[str, Any] = {"link": watch.samples, **watch.frames}
+    for name, times in streams.items():
         gap = np.diff([*times, ended]).max()
         report.add(
             name if name == "link" else f"{name} camera",

@@ -81,3 +81,26 @@ class Terminal:
                 yield
         finally:
             os.set_blocking(self._descriptor, was_blocking)
+
+
+@contextlib.contextmanager
+def lent_terminal() -> Iterator[int | None]:
+    """The user's terminal, if any, for the console. Its mode is restored even if that is killed."""
+    if (descriptor := foreground_terminal()) is None:
+        yield None
+        return
+    mode = termios.tcgetattr(descriptor)
+    try:
+        yield descriptor
+    finally:
+        with contextlib.suppress(termios.error):
+            termios.tcsetattr(descriptor, termios.TCSANOW, mode)
+        os.close(descriptor)
+
+
+def foreground_terminal() -> int | None:
+    """A copy of standard input, if someone types there at this program."""
+    with contextlib.suppress(OSError):
+        if os.tcgetpgrp(0) == os.getpgrp():
+            return os.dup(0)
+    return None

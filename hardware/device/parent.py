@@ -27,7 +27,7 @@ class Parent:
 
     def receive(self, timeout: float) -> list[Any]:
         """Messages, as soon as there are any. It raises SystemExit when it is time to end."""
-        messages = []
+        messages: list[Any] = []
         try:
             while self._connection.poll(0 if messages else max(timeout, 0)):
                 messages.append(self._connection.recv())

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol, runtime_checkable
 import numpy as np
 
 from uwsim.envs.interface import CONTROL_RATE
+from uwsim.errors import InputError
 from uwsim.hardware.robot import RealRobot
 
 if TYPE_CHECKING:
@@ -77,7 +78,12 @@ def move_arm_to_start(env: "RealEnv") -> None:
     assert arm is not None
     # A task with no jaw buttons leaves them alone, as they may be holding its tool.
     opening = float(arm.opening[0]) if "open" in env.task.action_names else None
-    move_to(env.robot, env.site, arm.angles[0].copy(), opening)
+    try:
+        move_to(env.robot, env.site, arm.angles[0].copy(), opening)
+    except InputError:  # The start was drawn with no knowledge of the lab's obstacles.
+        if not env.referee.mirror.has_only_robot:
+            raise
+        move_to(env.robot, env.site, env.site.arm.home, opening)
 
 
 def work_claw(robot: RealRobot, direction: float) -> None:

@@ -9,7 +9,8 @@ import pytest
 from uwsim.benchmarks.rehearsal import wait_for
 from uwsim.benchmarks.sensor_policies import FetchYellow, Reach
 from uwsim.errors import InputError
-from uwsim.hardware import SafetyStop, robot
+from uwsim.hardware import SafetyStop
+from uwsim.hardware.console import terminal
 from uwsim.scene.objects import make_object
 
 TURN, NOTHING = np.array([0.5, 0, 0, 0, 0, 0]), np.zeros(6)
@@ -19,7 +20,7 @@ TURN, NOTHING = np.array([0.5, 0, 0, 0, 0, 0]), np.zeros(6)
 def keys(monkeypatch):
     """Types at the terminal of the envs that are made after it."""
     ours, theirs = os.openpty()
-    monkeypatch.setattr(robot, "_terminal", lambda: os.dup(theirs))
+    monkeypatch.setattr(terminal, "foreground_terminal", lambda: os.dup(theirs))
     yield lambda text: os.write(ours, text)
     os.close(ours)
     os.close(theirs)
@@ -55,7 +56,7 @@ def test_the_operator_starts_takes_over_hands_back_and_judges(real, keys):
 
 
 def test_a_robot_that_no_one_could_stop_is_not_enabled(real, monkeypatch):
-    monkeypatch.setattr(robot, "_terminal", lambda: None)
+    monkeypatch.setattr(terminal, "foreground_terminal", lambda: None)
     with real("ROVGrasp", obs_mode="sensors") as env:
         object.__setattr__(env.site.hardware.safety, "needs_console", True)
         with pytest.raises(InputError, match="nothing could stop the robot"):

@@ -105,7 +105,9 @@ def _beside(folder: Path, key: str, entry: Any) -> Any:
 
 def _locate_hardware(folder: Path, hardware: Any) -> None:
     rov = hardware.get("rov") if isinstance(hardware, dict) else None
-    for key, path in rov.items() if isinstance(rov, dict) else ():
+    if not isinstance(rov, dict):
+        return
+    for key, path in rov.items():
         # A bare name such as python3.10 is a command, which the system finds.
         if isinstance(path, str) and (key == "sdk_path" or (key == "sdk_python" and "/" in path)):
             rov[key] = str(_located(folder, path).absolute())
