@@ -4,18 +4,22 @@ import dataclasses
 import itertools
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from uwsim.errors import InputError, require_extra
+from uwsim.hardware.bravo.protocol import UDP_PORT
 from uwsim.hardware.device.mailbox import PICTURE, Mailbox
 from uwsim.site import Site
+from uwsim.site.real_arm import udp_address
 from uwsim.vehicles.bravo_settings import Arm
 
 
 class Rig(NamedTuple):
     robot: str  # "rov" or "arm".
+    name: str  # It tells this one from others.
     driver: str  # "module:name".
     settings: dict[str, Any]  # The driver's arguments.
     sources: dict[str, Any]  # By camera: an OpenCV source, or a mailbox.
@@ -62,9 +66,13 @@ def rov_rig(
         "floor_depth": site.surface_height,
         "limits": limits,
     }
-    driver, python = "uwsim.hardware.device.qysea_driver:QyseaDriver", rov.sdk_python
+    driver, python = (
+        "uwsim.hardware.device.qysea_driver:QyseaDriver",
+        rov.sdk_python or sys.executable,
+    )
     fixes = fix if has_tracking else None
-    return Rig("rov", driver, settings, sources, python or sys.executable, fixes, is_unattended)
+    name = f"the SDK in {rov.sdk_path}"
+    return Rig("rov", name, driver, settings, sources, python, fixes, is_unattended)
 
 
 def fence_of(site: Site) -> np.ndarray:
@@ -86,7 +94,14 @@ def arm_rig(site: Site, cameras: Sequence[str]) -> Rig:
         )
     sources = {name: _source(arm.scene_camera, "arm.scene_camera") for name in cameras}
     settings = {"model": site.arm, "settings": arm, "boxes": obstacle_boxes(site)}
-    return Rig("arm", "uwsim.hardware.bravo.driver:BravoDriver", settings, sources)
+    name = (udp := udp_address(arm.address)) and (udp[0], udp[1] or UDP_PORT)
+    return Rig(
+        "arm",
+        str(name or Path(arm.address).resolve()),
+        "uwsim.hardware.bravo.driver:BravoDriver",
+        settings,
+        sources,
+    )
 
 
 def has_own_home(site: Site) -> bool:

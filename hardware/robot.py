@@ -207,7 +207,7 @@ class RealRobot:
         console = {"terminal": terminal, "robot": rig.robot, "state": state, "pilot": self._pilot}
         start("the console", "console", console, [terminal] if terminal else [])
         loop = {"driver": rig.driver, "settings": rig.settings, "folder": folder, "state": state}
-        loop |= {"pilot": self._pilot, "feeds": feeds}
+        loop |= {"name": rig.name, "pilot": self._pilot, "feeds": feeds}
         loop["allowances"] = {"localisation": self._fix_age}
         loop["safety"] = dataclasses.asdict(site.hardware.safety)
         self.device = DeviceProcess(loop, rig.python)

@@ -146,6 +146,14 @@ def test_the_lights_follow_and_the_output_is_limited(rov):
     assert (truth["lights"], truth["pulses"]["yaw"], truth["throttle"]) == (1, 1700, (0, 50))
 
 
+def test_a_second_env_is_refused_and_leaves_the_first_running(rov, real):
+    with pytest.raises(DeviceError, match="another env is connected"):
+        real("ROVGrasp", emulate=rov.emulator, **BLIND)
+    rov.reset(seed=0)
+    rov.step(np.zeros(6))
+    assert not rov.emulator.truth()["is_locked"]
+
+
 def test_a_pitch_wheel_that_turns_the_wrong_way_stops_the_rov(real):
     with real("ROVGrasp", emulate={"flipped": "pitch_wheel"}, **BLIND) as env:
         with pytest.raises(SafetyStop, match="pitch goes the wrong way"):
