@@ -57,7 +57,7 @@ class BoardPoses:
         short, long = np.sort(board.size) + 2 * RIM
         half = np.array([_OFF_PLANE, long / 2 + _OFF_CENTER])
         self._bounds = np.array([(-data.FINGER_LENGTH, *-half), (short, *half)])
-        spans = [np.linspace(*ends, 2 + int(np.ptp(ends) / _SPACING)) for ends in self._bounds.T]
+        spans = [np.linspace(a, b, 2 + int((b - a) / _SPACING)) for a, b in self._bounds.T]
         self._hull = np.stack(np.meshgrid(spans[0], spans[1][[0, -1]], spans[2]), -1).reshape(-1, 3)
         if self.gap(start[None])[0] < _ON_WAY:
             raise InputError(
@@ -91,7 +91,8 @@ class BoardPoses:
         position, axes = (each[shortlist] for each in self._tools)
         features = _features(Pose(position, axes))
         # With none taken, the nearest to the camera comes first.
-        apart, chosen = 10 - np.linalg.norm(position - camera.position, axis=1), []
+        apart = 10 - np.linalg.norm(position - camera.position, axis=1)
+        chosen: list[np.ndarray] = []
         for other in _features(tool_pose(np.reshape(taken, (-1, 6)))) if taken else ():
             apart = np.minimum(apart, np.linalg.norm(features - other, axis=1))
         while len(chosen) < count and apart.max(initial=0) > 0:

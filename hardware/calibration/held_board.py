@@ -112,7 +112,7 @@ def displaced(site: Site, seed: int) -> Site:
     guess, shares = site.cameras.scene, np.random.default_rng(seed).uniform(-1, 1, 6)
     turns = np.radians(8) * shares[3:] + (guess.heading, guess.tilt, guess.roll)
     heading, tilt, roll = (turns + np.pi) % (2 * np.pi) - np.pi
-    position = (guess.position + 0.1 * shares[:3]).clip(-2, 2)
+    position = tuple((guess.position + 0.1 * shares[:3]).clip(-2, 2))
     tilt = np.clip(tilt, -np.pi / 2, np.pi / 2)
     scene = dataclasses.replace(guess, position=position, heading=heading, tilt=tilt, roll=roll)
     return dataclasses.replace(site, cameras=dataclasses.replace(site.cameras, scene=scene))

@@ -61,7 +61,8 @@ def adjust(model: Model, shared: np.ndarray, own: np.ndarray, pixels: np.ndarray
             break
     freedom = max(is_seen.sum() - count - own.size, 1)
     variance = max((weighted**2).sum() / freedom, _LEAST_NOISE**2)
-    covariance = _covariance(*_eliminated(normal, gradient, count, 1e-14)[:2], variance)
+    blocks, pulls, _, _ = _eliminated(normal, gradient, count, 1e-14)
+    covariance = _covariance(blocks, pulls, variance)
     return Adjustment(shared, own, np.where(is_seen, errors, np.nan), covariance)
 
 
