@@ -78,7 +78,7 @@ class HandEyeFit:
                 max(spread / _POSITION_TOLERANCE[0], self.angle_deviation / _ANGLE_TOLERANCE[0]),
                 (1, 4),
                 f"the pose is uncertain by {1000 * spread:.1f} mm and "
-                f"{math.degrees(self.angle_deviation):.2f} degrees; take more poses",
+                f"{math.degrees(self.angle_deviation):.2f} degrees; take more poses, or {_CAUSES}",
             ),
             (
                 len(self.dropped) / (count + len(self.dropped)),
