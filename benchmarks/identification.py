@@ -36,7 +36,7 @@ from uwsim.hardware.rov_env import RealROVEnv
 from uwsim.site import Site, load_site
 from uwsim.site.writing import update_site_file
 
-SEEDS = range(1_000_000, 1_000_003)
+SEEDS = range(1_000_000, 1_000_004)
 WATERS = {"still": {"current": (0, 0, 0), "gust_speed": 0}, "currents": {}}
 # The timeouts are long, as nothing here measures them and a busy machine would stop the run.
 LAB = {
