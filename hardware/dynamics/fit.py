@@ -58,18 +58,17 @@ def fit_response(site: Site, run: Run) -> Fit:
     is_tracked = "position" in run.signals
     if not faults:
         values, errors = _identify(predictor, _HELD_SIGNALS, prior, list(PILOTED))
-    if not faults and is_tracked:
-        guess = {"compass_offset": run.offset_for(turn)}
+    if errors and is_tracked:
         values["tracking_latency"] = values["latency"]
+        guess = {"compass_offset": run.offset_for(turn)}
         values, level_errors = _identify(predictor, ["position"], values, list(LEVEL), guess)
-        if "compass_offset" in level_errors:
-            values["compass_offset"] = math.remainder(values["compass_offset"], math.tau)
+        values["compass_offset"] = math.remainder(values["compass_offset"], math.tau)
         # The autopilot now moves another hull, so its loops are fitted once more.
         problem = _Problem(predictor, _HELD_SIGNALS, values, list(errors))
         values = problem.solve(values)
         errors = problem.errors(values) | level_errors
     before, after = predictor.predict(prior), predictor.predict(values)
-    faults = faults or misfits(predictor, after)
+    faults = faults or misfits(predictor, after) or ["the run identifies nothing"] * (not errors)
     held = {
         name: each.remedy if is_tracked or name in PILOTED else _TRACKING
         for name, each in PARAMETERS.items()

@@ -135,9 +135,9 @@ class CalibrateDynamics:
         with RealROVEnv(site=self.site, **given) as env:
             if not (self.emulate or env.robot.ask(_QUESTION)):
                 raise InputError("the operator said no, and nothing moved")
-            shown = {"console": console, "transient": True, "disable": not console.is_terminal}
+            shown: dict[str, Any] = {"console": console, "disable": not console.is_terminal}
             try:
-                fly(env, self.seed, lambda steps: track(steps, "Flying", **shown))
+                fly(env, self.seed, lambda steps: track(steps, "Flying", transient=True, **shown))
             except DeviceError as error:
                 raise DeviceError(f"{error}. What was flown is in {env.recording}") from None
         return env.recording
