@@ -7,6 +7,7 @@ import numpy as np
 from uwsim.hardware.console.pilot import AXES, GRIPPER, Pilot
 
 KEY_LIFE = 0.2  # s. A terminal tells of a key's repeats, but not of its release.
+_ENTER_TIME = 1.0  # s.
 _ROV_PAIRS = {"ad": 0, "ws": 1, "rf": 2, "qe": 3}  # The first of each is positive.
 _JOINT_KEYS = "123456"
 _NAMES = {" ": "Space", "\x1b": "Esc", "\n": "Enter", "\r": "Enter"}
@@ -22,6 +23,7 @@ class Keyboard:
     def __init__(self, robot: str, pilot: Pilot) -> None:
         self._robot, self._pilot, self._joint = robot, pilot, 0
         self._values, self._pressed_at = np.zeros(AXES + 1), np.zeros(AXES + 1)
+        self._answered_at = -np.inf
         self.guide = (
             f"Keys: Space or any other key STOPS; y/n answer; Tab takes over ({_DRIVING[robot]})"
         )
@@ -32,8 +34,13 @@ class Keyboard:
 
     def press(self, keys: str, is_asking: bool) -> None:
         for key in keys:
+            answered_at, self._answered_at = self._answered_at, -np.inf
+            if key in "\r\n" and time.monotonic() - answered_at < _ENTER_TIME:
+                continue  # People end an answer with Enter, which must not turn a no into a yes.
             if key in "yn" or (key in "\r\n" and is_asking):
                 self._pilot.reply(key != "n")
+                if key in "yn" and is_asking:
+                    self._answered_at = time.monotonic()
             elif key == "\t":
                 self._pilot.is_manual = not self._pilot.is_manual
                 self._values[:] = 0

@@ -117,7 +117,7 @@ def test_a_question_is_answered_only_by_what_is_typed_after_it(desk):
     desk.type("y\n")
     desk.state = ASKING
     assert desk.console.poll(ASKING)["answers"] == 0
-    pilots = [desk.type(key) for key in "yn\r"]
+    pilots = [desk.type(key) for key in ("y", "n\r", "\r")]
     assert [(p["answers"], p["answer"]) for p in pilots] == [(1, True), (2, False), (3, True)]
     assert pilots[-1]["stops"] == 0
     desk.console.poll(LOCKED)
