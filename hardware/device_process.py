@@ -6,11 +6,13 @@ import threading
 import time
 from typing import Any
 
+from uwsim.errors import InputError
 from uwsim.hardware.device.mailbox import Mailbox
 from uwsim.hardware.errors import DeviceError
 from uwsim.hardware.worker import Worker
 
-_LOOK_PERIOD, _POLL = 0.02, 0.002  # s.
+_LOOK_PERIOD, _POLL, _RETRY = 0.02, 0.002, 0.2  # s.
+_CLOSE_TIME, _SDK_TIME = 3.0, 30.0  # s: to halt and end, and for an SDK to connect.
 
 
 class DeviceProcess:
@@ -57,34 +59,52 @@ class DeviceProcess:
             time.sleep(_POLL)
 
     def close(self) -> None:
+        """It raises if no process could halt the robot."""
+        if self._ending.is_set():
+            return
         self._ending.set()
         self._watcher.join()
+        if not self._has_finished():
+            self._replace()
+            if self._failure:
+                raise DeviceError(self._failure)
+            self._has_finished()
+
+    def _has_finished(self) -> bool:
+        """Tell it to halt the robot and end. False if it did not live to."""
+        was_alive = not self._failure and self.worker.process.poll() is None
         self.send("close")
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self.worker.process.wait(1)  # Or it would record a signal as the reason.
-        self.worker.close()
+            self.worker.process.wait(_CLOSE_TIME)
+        if has_finished := was_alive and self.worker.process.returncode == 0:
+            self.worker.close()
+        return has_finished
 
     def _started(self, stop: str | None) -> Worker:
         target, arguments = "uwsim.hardware.device.loop:serve", self._arguments | {"stop": stop}
         worker = Worker("the robot's driver", target, arguments, self._python)
         try:
-            self.facts: dict[str, Any] = worker.receive()
+            self.facts: dict[str, Any] = worker.receive(*[_SDK_TIME] * bool(self._python))
         except BaseException:
             worker.close()
             raise
         return worker
 
     def _watch(self) -> None:
+        """It never gives up, as a link that comes back may find the robot still moving."""
         while not self._ending.wait(_LOOK_PERIOD):
-            process: subprocess.Popen[bytes] = self.worker.process
-            if process.poll() is None and self._states.age() < self._hung_after:
-                continue
-            self._failure = f"the device process {'hung' if process.poll() is None else 'ended'}"
-            process.kill()
-            self.worker.close()
-            try:
-                self.worker = self._started(self._failure)
-            except (DeviceError, ValueError) as error:
-                self._failure += f", and a new one failed: {error}. Stop the robot by hand"
-                return
-            self._failure = ""
+            is_silent = self._states.age() > self._hung_after
+            if self._failure or is_silent or self.worker.process.poll() is not None:
+                self._replace()
+
+    def _replace(self) -> None:
+        process = self.worker.process
+        cause = f"the device process {'hung' if process.poll() is None else 'ended'}"
+        self._failure = self._failure or cause
+        process.kill()
+        self.worker.close()
+        try:
+            self.worker, self._failure = self._started(cause), ""
+        except (DeviceError, InputError) as error:
+            self._failure = f"{cause}, and a new one failed: {error}; stop the robot by hand"
+            self._ending.wait(_RETRY)

@@ -57,6 +57,7 @@ def rov_rig(
         "fence": fence_of(site).tolist(),
         "outline": np.array(list(itertools.product((stern, bow), (right, left)))).tolist(),
         "fix": fix if is_checked else Mailbox(),
+        "twist": Mailbox(),
         "is_unattended": is_unattended,
     }
     settings = {

@@ -17,12 +17,11 @@ from uwsim.hardware.device.mailbox import PICTURE, Letter, Mailbox
 from uwsim.hardware.device_process import DeviceProcess
 from uwsim.hardware.errors import DeviceError, SafetyStop
 from uwsim.hardware.rigs import Rig
-from uwsim.hardware.worker import Worker
+from uwsim.hardware.worker import Worker, mailboxes
 from uwsim.site import Site
 
 PERIOD = 1 / CONTROL_RATE
 _POLL = 0.02  # s.
-_FIRST_FIX_TIME = 5.0  # s.
 
 
 class RealRobot:
@@ -81,10 +80,6 @@ class RealRobot:
                 "nothing could stop the robot: run from a terminal or plug in a gamepad; with an "
                 "emergency stop of your own, set hardware.safety.needs_console to false"
             )
-        if self.rig.is_unattended and self.rig.fix:
-            deadline = time.monotonic() + _FIRST_FIX_TIME
-            while self.rig.fix.age() > self._fix_age + PERIOD and time.monotonic() < deadline:
-                time.sleep(_POLL)
         self._get_ready("enable")
 
     def settle(self) -> None:
@@ -109,6 +104,8 @@ class RealRobot:
         if not state["stop"]:
             raise SafetyStop("the motors are locked; call enable() when it is safe to move")
         reasons = [state["stop"]]
+        if time.monotonic() - state["sample_time"] > self.site.hardware.safety.pause_after:
+            reasons.append("the stop may not have reached the robot, so look at it")
         for worker in self._workers:
             try:
                 worker.check()
@@ -198,17 +195,18 @@ class RealRobot:
 
         feeds = {f"the {name} camera": box for name, box in self._pictures.items()}
         feeds["the console"] = self._pilot
-        self._fix_age = site.hardware.tracking.latency + PERIOD
         if rig.is_unattended and rig.fix:
             feeds["localisation"] = rig.fix
-        for box in (state, *feeds.values(), *self._originals.values()):
+        for box in (state, self._pilot, *self._pictures.values(), *self._originals.values()):
+            stack.callback(box.close)
+        for box in mailboxes(rig.settings):
             stack.callback(box.close)
         terminal = stack.enter_context(lent_terminal())
         console = {"terminal": terminal, "robot": rig.robot, "state": state, "pilot": self._pilot}
         start("the console", "console", console, [terminal] if terminal else [])
         loop = {"driver": rig.driver, "settings": rig.settings, "folder": folder, "state": state}
         loop |= {"name": rig.name, "pilot": self._pilot, "feeds": feeds}
-        loop["allowances"] = {"localisation": self._fix_age}
+        loop["allowances"] = {"localisation": site.hardware.tracking.latency + PERIOD}
         loop["safety"] = dataclasses.asdict(site.hardware.safety)
         self.device = DeviceProcess(loop, rig.python)
         stack.callback(self.device.close)

@@ -40,7 +40,7 @@ class Worker:
         descriptors: Sequence[int] = (),
     ) -> None:
         self.name, self._failure = name, ""
-        ours, theirs = socket.socketpair()
+        (ours, theirs), boxes = socket.socketpair(), mailboxes(arguments)
         with ours, theirs:
             command = [python or sys.executable, str(_LAUNCH), str(theirs.fileno())]
             try:
@@ -48,7 +48,7 @@ class Worker:
                     command + ["bare"] * bool(python),
                     stdin=subprocess.DEVNULL,
                     stdout=2,  # What an SDK prints must not mix with a command's JSON.
-                    pass_fds=[theirs.fileno(), *descriptors, *_descriptors(arguments)],
+                    pass_fds=[theirs.fileno(), *descriptors, *(box.descriptor for box in boxes)],
                     start_new_session=True,
                 )
             except OSError as error:
@@ -94,9 +94,9 @@ class Worker:
             self.process.wait()
 
 
-def _descriptors(arguments: Mapping[str, Any]) -> Iterator[int]:
+def mailboxes(arguments: Mapping[str, Any]) -> Iterator[Mailbox]:
     for value in arguments.values():
         if isinstance(value, Mailbox):
-            yield value.descriptor
+            yield value
         elif isinstance(value, dict):
-            yield from _descriptors(value)
+            yield from mailboxes(value)

@@ -43,7 +43,7 @@ def check_arm(check: Check, is_quick: bool) -> None:
 def _check_pose(check: Check) -> bool:
     """Before anything moves: with wrong zeros, the obstacles would be in the wrong places."""
     tip = tool_pose(check.reading("joint_positions")).position
-    where = ", ".join(f"{abs(v):.2f} m {_WAYS[axis][int(v > 0)]}" for axis, v in enumerate(tip))
+    where = _in_words(tip)
     with check.person.watching():
         is_there = check.person.saw(
             f"Are the fingertips {where} from the base's origin, to within 3 cm?",
@@ -85,10 +85,18 @@ def _check_jaws(check: Check) -> bool:
     with check.person.watching():
         move_to(check.robot, check.site, check.reading("joint_positions"), opening=0.1)
         time.sleep(0.2)
-    opening = check.reading("jaw")[0]
-    is_right = check.person.saw(
-        f"Are the fingertips {1000 * opening:.0f} mm apart, to within 15 mm?",
-        lambda _, truth: abs(truth["opening"] - opening) < 0.015,
-    )
-    mend = "see the jaw's keys under hardware.arm"
-    return check.report.add("jaws", is_right, f"{1000 * opening:.0f} mm open", mend)
+    # The wrist's roll does not move the point between the fingertips, so this is its only test.
+    span = check.reading("jaw")[0] * tool_pose(check.reading("joint_positions")).rotation[:, 1]
+
+    def is_so(_: Any, truth: Any) -> Any:
+        true = truth["opening"] * tool_pose(truth["angles"]).rotation[:, 1]
+        return np.linalg.norm([true - span, true + span], axis=1).min() < _TAPE / 2
+
+    where = f"one fingertip {_in_words(span)} from the other"
+    is_right = check.person.saw(f"Is {where}, to within 15 mm?", is_so)
+    mend = "see jaw_range, and the last of joint_zeros, under hardware.arm"
+    return check.report.add("jaws", is_right, f"there should be {where}", mend)
+
+
+def _in_words(offset: np.ndarray) -> str:
+    return ", ".join(f"{abs(v):.2f} m {_WAYS[axis][int(v > 0)]}" for axis, v in enumerate(offset))

@@ -14,7 +14,7 @@ from uwsim.hardware.rigs import Rig, rov_rig
 from uwsim.site import load_site
 
 _SPIN, _LEAST_SPIN = 0.3, 0.08  # Of the stick, and rad/s.
-_CUT, _LONGEST_COAST, _PATIENCE = 5.0, 2.0, 60.0  # s.
+_IN_TRANSIT, _CUT, _LONGEST_COAST, _PATIENCE = 0.5, 4.5, 2.0, 60.0  # s.
 
 
 def check_rov(check: Check, is_quick: bool) -> None:
@@ -56,18 +56,25 @@ def _check_cut(check: Check) -> None:
         check.hold(_PATIENCE, sticks=(_SPIN, 0, 0, 0))
         raise DeviceError("the link was not cut, and nothing was written")
     except SafetyStop:
-        last = robot.state
-        if not last["stop"].startswith("nothing new"):
-            raise
+        time.sleep(_IN_TRANSIT)
+    last, (frame, heard, _) = robot.state, robot.picture("front")
+
+    def streams_back() -> list[bool]:
+        return [robot.state["readings"] != last["readings"], robot.picture("front").number > frame]
+
     with person.watching():
         time.sleep(_CUT)
+    if any(streams_back()):  # Then our own halt may have reached it.
+        raise DeviceError(f"the link was not cut, and nothing was written; {last['stop']}")
     person.tell("Plug the link in again.")
-    while (back := robot.state)["sample_time"] < last["sample_time"] + _CUT:
-        if time.monotonic() > last["sample_time"] + _PATIENCE:
+    deadline = time.monotonic() + _PATIENCE
+    while not all(streams_back()):
+        if time.monotonic() > deadline:
             raise DeviceError("the link did not come back, and nothing was written")
         time.sleep(0.02)
+    back = robot.state
     turned = math.tau * (last["status"]["turns"] - first["status"]["turns"])
-    rate = turned / (last["sample_time"] - first["sample_time"])
+    rate = turned / max(min(last["sample_time"], heard) - first["sample_time"], 1)
     further = wrapped(np.subtract(back["readings"]["compass"], last["readings"]["compass"]))[0]
     coast = abs(further) / max(rate, _LEAST_SPIN)
     # A whole turn reads as none, so the operator must agree.

@@ -1,6 +1,7 @@
 """The ROV's readings, checked with its motors locked."""
 
 import math
+import re
 import time
 from typing import Any
 
@@ -31,6 +32,14 @@ def check_status(check: Check, watch: Watch) -> None:
         report.add("battery", None, f"the status has no {rov.battery_key}; see battery_key")
     else:
         report.add("battery", status["battery"] >= rov.min_battery, f"{status['battery']:g}%")
+    lock = status["switches"].get("RC_Lock")
+    report.add(
+        "motors", lock and lock == "lock", lock or "the ROV does not tell if they are locked"
+    )
+    replies = check.robot.facts["output_limits"]
+    is_set = all(str(rov.output_limit) in re.findall(r"\d+", reply) for reply in replies)
+    question = f"The SDK gives its limits as {replies}. Are they {rov.output_limit}%?"
+    report.add("output limit", is_set or check.person.agrees(question), f"{rov.output_limit}%")
     times = watch.series("compass")[0]
     values = np.hstack([watch.series(name)[1] for name in ("compass", "attitude", "pressure")])
     changes = times[1:][np.diff(values, axis=0).any(axis=1)]

@@ -37,7 +37,7 @@ class Driver(Protocol):
         """The newest, however old. It does not raise for silence: the loop watches the age."""
 
     def unlock(self, sample: Sample) -> None:
-        """Get ready to move from here, or raise if that is not safe."""
+        """Get ready to move from here, or raise if that is not safe. If it is, settle again."""
 
     def drive(self, demand: Demand, sample: Sample) -> Sent:
         """Called after each sample while enabled. An empty demand holds the robot still."""

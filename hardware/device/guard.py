@@ -1,5 +1,7 @@
 """Who may move the robot, and when: the rules that hold for every driver."""
 
+import contextlib
+import sys
 import time
 from typing import Any
 
@@ -8,7 +10,7 @@ from uwsim.hardware.device.journal import Journal
 from uwsim.hardware.device.mailbox import Mailbox
 from uwsim.hardware.device.parent import Fault
 
-_HALT_PERIOD = 0.1  # s.
+_HALT_PERIOD, _CATCHING_UP = 0.1, 5.0  # s.
 _STILL = Sent({}, [])
 
 
@@ -41,7 +43,8 @@ class Guard:
         self._command: tuple[float, Demand] = (0.0, {})
         self._sample: Sample = driver.sample()
         self._sent, self._is_manual, self._is_asking = _STILL, False, False
-        self._must_unlock, self._halted, self._handled, self._stops = False, 0.0, 0, 0
+        self._must_unlock, self._handled, self._stops = False, 0, 0
+        self._halted = self._enabled = 0.0  # When it last was.
         self._logged: tuple[float, Any] = (0.0, None)
         if stop:
             journal.write("event", event="stopped", reason=stop)
@@ -53,9 +56,11 @@ class Guard:
             self._command = when, value
         elif request == "enable" and self._mode == "locked":
             self._mode, self._stop, self._must_unlock = "enabling", None, True
+            self._enabled = time.monotonic()
             self._stops = self._read_pilot().get("stops", 0)
         elif request == "settle" and self._mode == "enabled":
             self._mode, self._must_unlock, self._command = "enabling", True, (0.0, {})
+            self._enabled = 0.0
         elif request == "stop":
             self._lock(value)
         elif request == "ask":
@@ -70,7 +75,7 @@ class Guard:
                 self._drive()
         except Exception as error:  # Whatever an SDK raises, the robot must stop.
             self._lock(_described(error))
-        if self._mode == "locked" and time.monotonic() - self._halted > _HALT_PERIOD:
+        if self._mode == "locked":
             self._halt()
         self._report()
 
@@ -80,7 +85,11 @@ class Guard:
             raise Fault(pilot["reason"])
         if self._journal.failure:
             raise Fault(self._journal.failure)
-        late = self._late_feeds()
+        # A stream that has just come back may need a moment. The robot stays locked meanwhile.
+        is_patient = self._must_unlock and time.monotonic() < self._enabled + _CATCHING_UP
+        late = self._late_feeds(is_patient)
+        if late and is_patient:
+            return self._halt()
         if self._must_unlock:
             self._driver.unlock(self._sample)
             self._must_unlock = False
@@ -96,12 +105,12 @@ class Guard:
             self._mode = "enabled"
             self._journal.write("event", event="enabled", reason=None)
 
-    def _late_feeds(self) -> list[str]:
+    def _late_feeds(self, is_patient: bool) -> list[str]:
         ages = {"the robot's readings": time.monotonic() - self._sample.time}
         for name, feed in self._feeds.items():
             ages[name] = feed.age() - self._allowances.get(name, 0)
         late = [name for name, age in ages.items() if age > self._safety["pause_after"]]
-        if max(ages.values()) > self._safety["stop_after"]:
+        if max(ages.values()) > self._safety["stop_after"] and not is_patient:
             detail = self._sample.status.get("error")
             raise Fault(
                 f"nothing new from {' or '.join(late)} for over {self._safety['stop_after']:g} s"
@@ -117,16 +126,22 @@ class Guard:
         """The first reason stands, as later ones tend to follow from it."""
         if self._mode != "locked":
             self._mode, self._stop, self._command = "locked", reason, (0.0, {})
-            self._sent, self._is_manual = _STILL, False
+            self._sent, self._is_manual, self._halted = _STILL, False, 0.0
             self._halt()
             self._journal.write("event", event="stopped", reason=reason)
 
     def _halt(self) -> None:
+        if time.monotonic() - self._halted < _HALT_PERIOD:
+            return
         self._halted = time.monotonic()
         try:
             self._driver.halt()
         except Exception as error:  # The link may come back, so it goes on trying.
-            self._stop = self._stop or _described(error)
+            if (cause := _described(error)) not in (self._stop or ""):
+                self._stop = f"{self._stop}; {cause}" if self._stop else cause
+                self._journal.write("event", event="stopped", reason=cause)
+                with contextlib.suppress(OSError):  # No step may come to tell the user.
+                    print(f"uwsim: while halting the robot: {cause}", file=sys.stderr, flush=True)
 
     def _report(self) -> None:
         sample, sent = self._sample, self._sent

@@ -64,14 +64,14 @@ class QyseaDriver:
         self._pulses: dict[str, tuple[float, int]] = {}
         self._lights: int | None = None
         self._streams: list[Stream] = []
+        self._is_halted, self._switches_were_right = False, 0.0
+        self.facts: dict[str, Any] = {"python": sys.version.split()[0]}
         try:
             self._connect(sdk, frames)
         except Exception as error:
             raise Fault(f"cannot connect to the ROV: {error}") from None
         self._limits = RovLimits(settings, **limits)
         self._trim: PitchTrim | None = None
-        self._switches_were_right = 0.0
-        self.facts = {"python": sys.version.split()[0]}
 
     def sample(self) -> Sample:
         when, (readings, status) = self._streams[0].latest["status"]
@@ -86,16 +86,18 @@ class QyseaDriver:
         return Sample(when, readings, {**status, "turns": turns, "error": next(iter(errors), None)})
 
     def unlock(self, sample: Sample) -> None:
-        self._limits.start(sample)
-        self._sticks.set_remote_control_status("ON")
-        self._center()
-        self._sticks.set_rc_lock_button(_UNLOCKED)
-        self._sticks.set_keep_depth_button(self._settings["depth_hold_value"])
-        self._switches_were_right = time.monotonic()
+        if self._is_halted:  # Otherwise this could undo a lock that the vehicle has set itself.
+            self._limits.start(sample)
+            self._sticks.set_remote_control_status("ON")
+            self._center()
+            self._sticks.set_rc_lock_button(_UNLOCKED)
+            self._sticks.set_keep_depth_button(self._settings["depth_hold_value"])
+            self._is_halted, self._switches_were_right = False, time.monotonic()
         self._trim = None if self._pitch is None else PitchTrim(self._pitch, sample)
 
     def drive(self, demand: Demand, sample: Sample) -> Sent:
         is_ready = self._check_switches(sample)
+        demand = demand if is_ready else {}
         wheel = demand.get("pitch_wheel", [0.0])[0]
         if self._trim:
             wheel = self._trim.wheel(sample) if is_ready else 0.0
@@ -113,10 +115,21 @@ class QyseaDriver:
         return {"sticks": axes[:4]}
 
     def halt(self) -> None:
+        was_halted, self._is_halted = self._is_halted, True
         try:
             self._center()
         finally:
             self._sticks.set_rc_lock_button(_LOCKED)
+        # The SDK's setters do not tell of failure, so only the status can.
+        latest, now = self._streams[0].latest if self._streams else {}, time.monotonic()
+        when, (_, status) = latest.get("status", (0.0, ({}, {"switches": {}})))
+        is_unlocked = (
+            status["switches"].get("RC_Lock") == "unlock" and now - when < _SWITCH_TIME / 3
+        )
+        if not (was_halted and is_unlocked):
+            self._switches_were_right = now
+        elif now - self._switches_were_right > _SWITCH_TIME:
+            raise Fault("the ROV does not lock, and may be moving; cut its power")
 
     def close(self) -> None:
         self._sticks.set_remote_control_status("OFF")
@@ -135,6 +148,10 @@ class QyseaDriver:
             parameters.set_rov_controller_operation(_MODE)
             parameters.set_throttle_curvature_and_limit(0, limit)
             parameters.set_rotate_curvature_and_limit(0, limit)
+            self.facts["output_limits"] = [  # Their form is not known.
+                str(parameters.get_throttle_curvature_and_limit()),
+                str(parameters.get_rotate_curvature_and_limit()),
+            ]
             parameters.set_rov_posture_original()
             self._streams += Status(sdk, self._settings), Video(sdk, self._settings, frames)
             wanted = {"status": self._streams[0], "video": self._streams[1]}

@@ -27,6 +27,7 @@ class RovLimits:
         fence: The least and greatest x and y that any of the `outline` may reach, m.
         outline: The hull's corners, (4, 2), m.
         fix: From the tracker.
+        twist: It keeps the tether's, for a driver that takes this one's place.
     """
 
     def __init__(
@@ -35,13 +36,14 @@ class RovLimits:
         fence: Sequence[Sequence[float]],
         outline: Sequence[Sequence[float]],
         fix: Mailbox,
+        twist: Mailbox,
         is_unattended: bool,
     ) -> None:
         self._settings, self._fix, self._is_unattended = settings, fix, is_unattended
         (left, near), (right, far) = fence
         self._walls, self._outline = np.array([right, -left, far, -near]), np.array(outline)
-        self._heading: float | None = None
-        self._turned = 0.0
+        self._twist, last = twist, twist.latest()
+        self._heading, self._turned = last.value if last else (None, 0.0)
         self._least_excess: dict[str, float] = {}
         self._anchor = 0.0, np.zeros(3), 0.0  # When it last moved or rested, where, and `_turned`.
 
@@ -50,6 +52,7 @@ class RovLimits:
         if self._heading is not None:
             self._turned += math.remainder(heading - self._heading, math.tau)
         self._heading = heading
+        self._twist.post((heading, self._turned))
         return self._turned / math.tau
 
     def start(self, sample: Sample) -> None:
@@ -65,6 +68,8 @@ class RovLimits:
         yaw, forward, vertical, lateral = (clip(each, -1, 1) for each in sticks or (0, 0, 0, 0))
         depth, settings, limits = sample.readings["pressure"][0], self._settings, []
         self._check_inside("max_depth", depth - settings["max_depth"])
+        if settings["min_depth"] > _BREACH:  # Otherwise the surface is the stop.
+            self._check_inside("min_depth", settings["min_depth"] - depth)
         down, up = _RAMP * (settings["max_depth"] - depth), _RAMP * (depth - settings["min_depth"])
         if (allowed := clip(vertical, -max(down, 0), max(up, 0))) != vertical:
             limits.append("min_depth" if vertical > 0 else "max_depth")
@@ -74,6 +79,8 @@ class RovLimits:
             if sticks and not np.allclose(level, (forward, lateral)):
                 forward, lateral = level.clip(-1, 1).tolist()
                 limits.append("workspace")
+        elif fix:
+            limits.append("no fix, so no workspace")
         sent = [float(each) for each in (yaw, forward, allowed, lateral)]
         if self._is_unattended and fix:
             self._check_unattended(sample, sent, np.array(fix.value["position"]))

@@ -1,5 +1,6 @@
 """A task's simulated referee, put to work on a real robot."""
 
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from uwsim.envs.sim.robot import SimulatedRobot
 from uwsim.envs.sim.world import World
 from uwsim.envs.task import Task
 from uwsim.frames import quaternion_of, turned, wrapped
+from uwsim.hardware.device.rov_limits import FIX_LIFE
 from uwsim.hardware.robot import RealRobot
 from uwsim.site import Site
 
@@ -50,12 +52,15 @@ class Mirror:
         """Take the robot's present place for the start."""
         self.judge(robot)
 
-    def judge(self, robot: RealRobot) -> Verdict:
+    def judge(self, robot: RealRobot) -> Verdict | None:
+        """None while tracking has lost the ROV."""
         readings = robot.read()
         if self.arm:
             self.arm.place(_ONLY_WORLD, readings["joint_positions"], readings["jaw"][:, 0])
             self.arm.velocities[:] = readings["joint_velocities"]
-        if self.hull and (fix := robot.fix()):
+        if self.hull:
+            if not (fix := robot.fix()) or time.monotonic() - fix.time > FIX_LIFE:
+                return None
             self._pose_hull(self.hull, fix.value, readings)
         self._world.sim.forward(_ONLY_WORLD)
         return self.referee.judge()

@@ -67,8 +67,7 @@ class RealReferee:
         weighted = self._env.task.REWARD_WEIGHTS
         self.terms = {name: 0.0 for name in weighted if name not in _TASKS_OWN_TERMS}
         outcome = self._source.judge(self._env)
-        if self._asks_mirror:
-            verdict = self.mirror.judge(self._env.robot)
+        if self._asks_mirror and (verdict := self.mirror.judge(self._env.robot)):
             self.terms |= verdict.reward_terms
             if outcome is None and (verdict.success[0] or verdict.failure[0]):
                 outcome = bool(verdict.success[0])

@@ -39,11 +39,15 @@ def test_it_finds_the_rovs_signs_and_offsets_and_writes_them(site, monkeypatch):
     assert (rov.depth_hold_value, rov.stops_when_cut) == (0, True)
 
 
+@pytest.fixture
+def only_the_cut(monkeypatch):
+    for stage in ("senses.check_by_hand", "motion.check_depth_hold", "motion.check_sticks"):
+        monkeypatch.setattr(f"uwsim.hardware.check.rov_{stage}", lambda check: None)
+
+
 def test_an_rov_that_holds_its_last_command_is_not_cleared_and_a_rehearsal_writes_nothing(
-    site, capsys, monkeypatch
+    site, capsys, only_the_cut
 ):
-    for stage in ("rov_senses.check_by_hand", "rov_motion.check_sticks"):
-        monkeypatch.setattr(f"uwsim.hardware.check.{stage}", lambda check: None)
     assert main(["check", "--emulate", "--site", "lab.yaml", "--json"]) == 0
     assert (
         json.loads(capsys.readouterr().out)["found"]["hardware"]["rov"]["stops_when_cut"] is False
@@ -51,13 +55,25 @@ def test_an_rov_that_holds_its_last_command_is_not_cleared_and_a_rehearsal_write
     assert site.read_text() == PATIENT
 
 
-@pytest.mark.parametrize("offset", [0, 0.2])
-def test_it_confirms_the_arms_zeros_only_if_they_are_right(site, capsys, offset):
-    quirks = f"joint_offsets=[0,{offset},0,0,0,0]", "scene_scale=0.25"
+def test_a_stalled_video_does_not_pass_for_a_cut_link(site, capsys, monkeypatch, only_the_cut):
+    def tell(self, instruction, **faults):
+        self._emulator.inject(frozen="front")
+
+    monkeypatch.setattr(people.EmulatedPerson, "tell", tell)
+    assert main(["check", "--emulate", "--site", "lab.yaml"]) == 2
+    assert "the link was not cut" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("offsets", "failures"),
+    [([0] * 6, []), ([0, 0.2, 0, 0, 0, 0], ["joint zeros"]), ([0, 0, 0, 0, 0, 0.5], ["jaws"])],
+)
+def test_it_confirms_the_arms_zeros_only_if_they_are_right(site, capsys, offsets, failures):
+    quirks = f"joint_offsets={offsets}", "scene_scale=0.25"
     status = main(
         ["check", "arm", "--emulate", "--site", "lab.yaml", "--json", "--quirks", *quirks]
     )
     result = json.loads(capsys.readouterr().out)
     failed = [row["name"] for row in result["checks"] if row["result"] == "FAIL"]
-    assert (status, failed) == ((1, ["joint zeros"]) if offset else (0, []))
-    assert ("hardware" in result["found"]) == (offset == 0)
+    assert (status, failed) == (len(failures), failures)
+    assert ("hardware" in result["found"]) == (not failures)
