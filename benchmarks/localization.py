@@ -91,7 +91,7 @@ def film(site: Site, flight: Flight) -> dict[int, tuple[str, np.ndarray]]:
         if (index := step % _PER_STEP) < cameras.count:
             picture = cameras.take(index, pose, step * PERIOD)[..., ::-1]
             packed = cv2.imencode(".jpg", picture, _JPEG)[1]
-            picture = cv2.imdecode(packed, cv2.IMREAD_COLOR_RGB)
+            picture = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR_RGB))
             found[step + round(LATENCY / PERIOD)] = list(CORNERS)[index], detect(picture)
     return found
 

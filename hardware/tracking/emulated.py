@@ -101,7 +101,7 @@ def _as_pool(site: Site) -> Pool:
     extinction = np.add(water.absorption, water.scattering) + water.turbidity
     return Pool(
         *(size.length / 2, size.width / 2, size.depth, size.depth + size.freeboard),
-        index=water.refractive_index,
+        refractive_index=water.refractive_index,
         extinction=tuple(extinction.tolist()),
         fading=water.diffuse_attenuation,
         daylight=_NIGHT if site.hardware.tracking.detector == "brightest" else 1.0,

@@ -24,7 +24,7 @@ class Pool(NamedTuple):
     half_width: float
     level: float  # Of the water.
     top: float  # Of the walls.
-    index: float
+    refractive_index: float
     extinction: Triple  # Along a ray, 1/m.
     fading: Triple  # Of daylight with depth, 1/m.
     daylight: float
@@ -149,7 +149,7 @@ def _trace(scene: Scene, eye: Triple, ray: Triple) -> tuple[Triple, bool]:
     if distance < to_water:
         return color if distance < to_wall else wall, distance < to_wall
     entry = _sum(eye, 1.0, ray, to_water)
-    bent, reflected = _refract(ray, normal, pool.index)
+    bent, reflected = _refract(ray, normal, pool.refractive_index)
     to_wall, wall = _meet_lining(scene, entry, bent)
     path, color = _meet_shapes(scene, entry, bent, to_wall)
     color = color if path < to_wall else wall
@@ -175,7 +175,10 @@ def _rays_along_pixel(scene: Scene, eye: Triple, ray: Triple, tile_angle: float)
     """None, unless ripples could bend a ray of this one's tile onto a shape. The first is finer."""
     pool = scene.pool
     to_water = (pool.level - eye[2]) / min(ray[2], -0.01)
-    entry, bent = _sum(eye, 1.0, ray, to_water), _refract(ray, (0.0, 0.0, 1.0), pool.index)[0]
+    entry, bent = (
+        _sum(eye, 1.0, ray, to_water),
+        _refract(ray, (0.0, 0.0, 1.0), pool.refractive_index)[0],
+    )
     for k in range(len(scene.shapes)):
         shape = scene.shapes[k]
         away = _sum(_row(shape, 0), 1.0, entry, -1.0)

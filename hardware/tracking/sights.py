@@ -11,7 +11,7 @@ _LEAST_ERROR = 0.004  # m.
 
 class Surface(NamedTuple):
     height: float
-    index: float  # Refractive.
+    refractive_index: float
 
 
 class Sights(NamedTuple):
@@ -50,10 +50,12 @@ def cast(eye: np.ndarray, rays: np.ndarray, surface: Surface, is_wet: bool = Tru
     lead, wobble, bent = np.zeros(count), np.zeros((count, 2)), rays
     if is_wet and eye[2] > surface.height:
         above = np.where(rays[:, 2] < 0, -rays[:, 2], np.nan)  # Cosines from the vertical.
-        below = np.sqrt(1 - (1 - above**2) / surface.index**2)
+        below = np.sqrt(1 - (1 - above**2) / surface.refractive_index**2)
         lead = (eye[2] - surface.height) / above
-        bent = np.column_stack([rays[:, :2] / surface.index, -below])
-        wobble = (below - above / surface.index)[:, None] / np.column_stack([below, np.ones(count)])
+        bent = np.column_stack([rays[:, :2] / surface.refractive_index, -below])
+        wobble = (below - above / surface.refractive_index)[:, None] / np.column_stack(
+            [below, np.ones(count)]
+        )
     bearing = np.arctan2(rays[:, 1], rays[:, 0])
     cos, sin, rise = np.cos(bearing), np.sin(bearing), bent[:, 2]
     across = np.array([[-rise * cos, -rise * sin, np.sqrt(1 - rise**2)], [-sin, cos, 0 * cos]])

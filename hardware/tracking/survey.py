@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -117,7 +117,7 @@ def _sensitivity(fit: OptimizeResult, targets: np.ndarray) -> float:
     return math.sqrt(np.sum(aside**2) / len(targets))
 
 
-def _angles_of(camera_to_world: np.ndarray) -> dict[str, float]:
+def _angles_of(camera_to_world: np.ndarray) -> dict[str, Any]:
     x, y, z = camera_to_world[:, 2]
     heading, tilt = math.atan2(y, x), math.atan2(-z, math.hypot(x, y))
     right = camera_axes(heading, tilt).T @ camera_to_world[:, 0]

@@ -138,7 +138,7 @@ class Tracker:
         """Of the ball along each ray, at the nearest that it could be, in pixels."""
         camera, radius = self._tracking.cameras[name], self._tracking.ball.radius
         drop = np.abs(sights.start[:, 2] - height) - 3 * _HEIGHT_ERROR
-        distance = sights.lead + drop.clip(radius) / self._surface.index
+        distance = sights.lead + drop.clip(radius) / self._surface.refractive_index
         return _MAX_AREA * (1 + np.pi * (camera.lens.fx * radius / distance) ** 2)
 
     def _follow(self, name: str, sights: Sights, areas: np.ndarray, time: float) -> Sights:
