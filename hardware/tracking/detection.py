@@ -26,7 +26,7 @@ def make_detector(tracking: Tracking) -> Detector:
     if tracking.detector == "color":
         color = np.multiply(tracking.ball.color, _THROUGH_WATER).astype(np.uint8)
         hsv = cv2.cvtColor(color[None, None], cv2.COLOR_RGB2HSV)
-        return functools.partial(_find_hue, hue=int(hsv[0, 0, 0]))
+        return functools.partial(_find_hue, hue=int(hsv[0, 0, 0]), tint=color - color.mean())
     if tracking.detector == "brightest":
         return _find_brightest
     try:
@@ -35,7 +35,7 @@ def make_detector(tracking: Tracking) -> Detector:
         raise InputError(f"cannot load the detector {tracking.detector}: {error}") from None
 
 
-def _find_hue(picture: np.ndarray, hue: int) -> np.ndarray:
+def _find_hue(picture: np.ndarray, hue: int, tint: np.ndarray) -> np.ndarray:
     hsv = cv2.cvtColor(picture, cv2.COLOR_RGB2HSV)
     masks = [
         cv2.inRange(
@@ -44,7 +44,7 @@ def _find_hue(picture: np.ndarray, hue: int) -> np.ndarray:
         for h in (hue - 180, hue, hue + 180)
         if -_HUE_RANGE <= h < 180 + _HUE_RANGE
     ]
-    return _patches(functools.reduce(cv2.bitwise_or, masks))
+    return _patches(functools.reduce(cv2.bitwise_or, masks), picture, tint)
 
 
 def _find_brightest(picture: np.ndarray) -> np.ndarray:
@@ -52,7 +52,7 @@ def _find_brightest(picture: np.ndarray) -> np.ndarray:
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     mean = cv2.mean(grey)[0]
     least = mean + max(_LEAST_CONTRAST, (int(grey.max()) - mean) / 2)
-    return _patches((grey > int(least)).view(np.uint8))[:, :2]
+    return _patches((grey > int(least)).view(np.uint8), picture, np.ones(3))[:, :2]
 
 
 def _find_with(function: Callable[[np.ndarray], Any], picture: np.ndarray) -> np.ndarray:
@@ -67,14 +67,18 @@ def _find_with(function: Callable[[np.ndarray], Any], picture: np.ndarray) -> np
     return pixels.reshape(-1, 2)
 
 
-def _patches(mask: np.ndarray) -> np.ndarray:
-    left, top, width, height = cv2.boundingRect(mask)
+def _patches(mask: np.ndarray, picture: np.ndarray, tint: np.ndarray) -> np.ndarray:
+    """A centre is weighted by the tint, as the mask's own edge depends on what lies behind it."""
+    mask_and_halo = cv2.dilate(mask, np.ones((round(_JOIN * mask.shape[1]) | 1,) * 2, np.uint8))
+    left, top, width, height = cv2.boundingRect(mask_and_halo)
     if not width:
         return np.zeros((0, 3))
-    brush = np.ones((round(_JOIN * mask.shape[1]) | 1,) * 2, np.uint8)
-    mask = mask[top : top + height, left : left + width]
-    rows, columns = np.nonzero(mask)
-    labels = cv2.connectedComponents(cv2.dilate(mask, brush))[1][rows, columns] - 1
-    areas = np.bincount(labels)
-    sums = [np.bincount(labels, each) for each in (columns + left, rows + top)]
-    return np.column_stack([sums[0] / areas, sums[1] / areas, areas])[areas >= _LEAST_AREA]
+    count, labels = cv2.connectedComponents(mask_and_halo[top : top + height, left : left + width])
+    rows, columns = np.nonzero(labels)
+    labels, rows, columns = labels[rows, columns] - 1, rows + top, columns + left
+    strengths, is_inside = picture[rows, columns] @ tint, mask[rows, columns] > 0
+    areas = np.bincount(labels[is_inside], minlength=count - 1)
+    means = np.bincount(labels, strengths * is_inside) / areas
+    weights = (strengths - means[labels] / 2).clip(1e-9)
+    sums = np.array([np.bincount(labels, weights * each) for each in (columns, rows, 1)])
+    return np.column_stack([*sums[:2] / sums[2], areas])[areas >= _LEAST_AREA]
