@@ -23,7 +23,8 @@ _GAIN = 20.0  # Of the position loop, 1/s.
 _MOST_TURNS = 10  # That a rolling joint counts, either way.
 
 _TRAVELS = np.c_[(data.LOWER_LIMITS, data.UPPER_LIMITS), (0, data.MAX_OPENING)]
-_LAG = bravo._DAMPING / bravo._STIFFNESS  # s from a motor to its link.
+
+_FLEX_SHARES = np.r_[[0.1] * 6, 1]  # Taken in at each step.
 _JAMMED = 1e7  # The armature of a blocked axis.
 
 
@@ -41,6 +42,7 @@ class Body:
         self._zeros, self._gain = np.r_[quirks.joint_offsets, 0], _GAIN * quirks.servo_gain
         self._per_milliamp = np.r_[[_TORQUE_PER_MILLIAMP] * 6, _JAW_FORCE / _JAW_CURRENT]
         self._strongest = np.r_[data.MAX_TORQUES, self.arm.settings.jaw_force]
+        self._flex = np.zeros(7)
         self._state: tuple[np.ndarray, ...] = ()
         wraps = np.isinf(_TRAVELS[0]) & quirks.wrapping
         travels = np.sort(
@@ -70,7 +72,7 @@ class Body:
         readings = self._stage.readings
         positions = self.to_wire(np.r_[readings["joint_positions"], readings["jaw"]])
         positions[[axis.wraps for axis in self.axes]] %= math.tau
-        velocities = np.r_[readings["joint_velocities"], self.arm._servos.opening_speed]
+        velocities = np.r_[readings["joint_velocities"], self.arm.servos.opening_speed]
         currents = np.sign(self._scales) * self._forces[self._servos] / self._per_milliamp
         return {
             PacketId.POSITION: positions.tolist(),
@@ -79,8 +81,12 @@ class Body:
         }
 
     def command(self, orders: Sequence[Orders]) -> dict[str, np.ndarray]:
-        moving = self._scales * np.r_[self.arm.velocities[0], self.arm._servos.opening_speed]
-        motors = zip(self.axes, orders, (self.positions() + _LAG * moving).tolist(), strict=True)
+        arm, shafts = self.arm, self.arm.servos.targets[0]
+        links = np.r_[arm.angles[0], arm.opening]
+        links += bravo.SERVO_LAG * np.r_[arm.velocities[0], arm.servos.opening_speed]
+        # A loop closed on a springy link would ring under a load, so it sees that flex slowly.
+        self._flex += _FLEX_SHARES * (links - shafts - self._flex)
+        motors = zip(self.axes, orders, self.to_wire(shafts + self._flex).tolist(), strict=True)
         speeds = [axis.speed(own, at, self._gain) for axis, own, at in motors] / self._scales
         self._force_ranges[self._servos] = self.force_limits(orders).clip(
             -self._strongest[:, None], self._strongest[:, None]
@@ -111,13 +117,13 @@ class Body:
     def remember(self) -> None:
         """The servos' own targets too, or the arm would sag a little further at each reset."""
         arm = self.arm
-        self._state = arm.angles.copy(), arm.opening, arm._servos._targets.copy()
+        self._state = arm.angles.copy(), arm.opening, arm.servos.targets.copy()
 
     def put_back(self) -> None:
         """After a referee has moved it. It is switched on at home, with the task's opening."""
         if self._state:
             self.arm.place(ONLY, *self._state[:2])
-            self.arm._servos._targets[:] = self._state[2]
+            self.arm.servos.targets[:] = self._state[2]
         else:
             self.place(self.arm.settings.home)
 

@@ -166,7 +166,7 @@ class Rov(Device):
         self._pitch = float(check_numbers("pitch", now["pitch"], low=-_STEEPEST, high=_STEEPEST))
         attitude = Rotation.from_euler("ZYX", [now["heading"], self._pitch, now["roll"]])
         self._hull.pose[0] = *now["position"], *attitude.as_quat(scalar_first=True)
-        self._hull.velocity[:] = self._hull._last_velocity[:] = 0
+        self._hull.velocity[:] = self._hull.last_velocity[:] = 0
         self._vehicle.restart_autopilot()
 
     def _take(self, controller: Controller, call: str, now: float) -> None:

@@ -12,7 +12,7 @@ from uwsim.errors import InputError
 from uwsim.io.atomic import atomic_path
 from uwsim.settings import read_yaml
 from uwsim.site.hardware import Hardware
-from uwsim.site.loading import FORMAT_VERSION, _beside
+from uwsim.site.loading import FORMAT_VERSION, beside
 
 HEADER = "# Written by uwsim emulate. It works only while that emulator runs.\n"
 
@@ -64,7 +64,7 @@ def _with_full_paths(source: Path) -> dict[str, Any]:
     for key in {"background", "objects", "vehicle"} & fields.keys():
         is_list = isinstance(fields[key], list)
         entries = fields[key] if is_list else [fields[key]]
-        entries = [plain(_beside(source.parent, key, each)) for each in entries]
+        entries = [plain(beside(source.parent, key, each)) for each in entries]
         fields[key] = entries if is_list else entries[0]
     return fields
 

@@ -130,7 +130,7 @@ def test_a_velocity_outlasts_its_client_until_a_limit(arm):
         first.send(encode(Packet(BASE, 0x10, floats(math.pi + 0.2, 0))))
         first.send(encode(Packet(BASE, VELOCITY, floats(0.7))))
     arm.truth(lambda truth: truth["angles"][0] > math.pi + 0.195)
-    assert arm.wait(0.2)["angles"][0] == pytest.approx(math.pi + 0.2, abs=0.001)
+    assert arm.wait(0.7)["angles"][0] == pytest.approx(math.pi + 0.2, abs=0.001)
     arm.write(bytes.fromhex("010101010502ff085000"))  # The maker's zero velocity for all.
     arm.send(BASE, 0x10, 99, 0)
     arm.truth(lambda truth: truth["is_neutral"])

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from uwsim.hardware.calibration.board_pictures import BoardPictures
     from uwsim.site import Site
 
-_SERVO_GAIN = 0.6  # The emulator's usual servos ring under the water that a board carries along.
 _QUESTIONS = (
     "Is everyone clear of the arm? It unlocks next, and holds still.",
     "Take over and close the jaws on the middle of a long edge of the board. Is it gripped, with "
@@ -137,7 +136,7 @@ class CalibrateHandEye(BoardOptions):
         with contextlib.ExitStack() as stack:
             settings = BoardSettings(board=board, grip=self.seed)
             emulator = truth and stack.enter_context(
-                Emulator(HoldBoard, truth, settings, self.seed, servo_gain=_SERVO_GAIN)
+                Emulator(HoldBoard, truth, settings, self.seed)
             )
             env = RealBravoEnv(
                 "BravoReach", self.site, emulate=emulator or False, recordings=self.recordings

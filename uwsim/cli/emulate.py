@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from tyro.conf import Positional, arg
 
-from uwsim.cli.train_rl import Pairs, _importable, parse_pairs
+from uwsim.cli.train_rl import Pairs, importable, parse_pairs
 from uwsim.errors import InputError
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Emulate:
         from uwsim.hardware.emulators.site_keys import check_writable
         from uwsim.settings import updated
 
-        task, quirks = full_env_id(_importable(self.task)), parse_pairs("--quirks", self.quirks)
+        task, quirks = full_env_id(importable(self.task)), parse_pairs("--quirks", self.quirks)
         faults = parse_pairs("--faults", self.faults)
         settings = parse_pairs("--settings", self.settings)
         updated(Quirks(), quirks, "quirk")

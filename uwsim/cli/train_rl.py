@@ -47,7 +47,7 @@ class TrainRl:
         from uwsim.agents.rl import train
 
         result = train(
-            _importable(self.env),
+            importable(self.env),
             self.out,
             algorithm=self.algorithm,
             seed=self.seed,
@@ -120,7 +120,7 @@ def env_for_policy(
     from uwsim.agents.policy import checkpoint_folder
     from uwsim.envs.ids import full_env_id
 
-    env_id, arguments = full_env_id(_importable(env)), _env_args(pairs, site)
+    env_id, arguments = full_env_id(importable(env)), _env_args(pairs, site)
     if folder := checkpoint_folder(policy):
         from uwsim.agents.rl.run_folder import env_args_of
 
@@ -161,7 +161,7 @@ def _env_args(pairs: tuple[str, ...], site: Path | None) -> dict[str, Any]:
     return parse_pairs("--env-args", pairs) | ({"site": str(site)} if site else {})
 
 
-def _importable(env: str) -> str:
+def importable(env: str) -> str:
     """Let module:Task-v0 name a file in the current folder, as it would under `python -m`."""
     if ":" in env and "" not in sys.path:
         sys.path.append("")

@@ -86,14 +86,14 @@ def _read_fields(path: Path) -> dict[str, Any]:
                 f"this uwsim reads site files of version {FORMAT_VERSION}, not {version}"
             )
         for key in {"background", "objects"} & fields.keys():
-            fields[key] = [_beside(path.parent, key, each) for each in listed(key, fields[key])]
+            fields[key] = [beside(path.parent, key, each) for each in listed(key, fields[key])]
         _locate_hardware(path.parent, fields.get("hardware"))
         if "vehicle" in fields:
-            fields["vehicle"] = load_vehicle(_beside(path.parent, "vehicle", fields["vehicle"]))
+            fields["vehicle"] = load_vehicle(beside(path.parent, "vehicle", fields["vehicle"]))
     return fields
 
 
-def _beside(folder: Path, key: str, entry: Any) -> Any:
+def beside(folder: Path, key: str, entry: Any) -> Any:
     """Paths in a file count from its own folder."""
 
     if key == "objects":

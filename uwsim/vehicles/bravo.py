@@ -23,6 +23,7 @@ _FINGER_MASS, _FINGER_VOLUME = 0.04, 2e-5  # Taken out of the jaws' published fi
 _ARMATURES = np.array([1.5, 1.5, 1.0, 0.5, 0.5, 0.2, 8.0])
 # Per unit of armature, which is the least inertia a servo can meet: so steps to 12 ms are stable.
 _STIFFNESS, _DAMPING = 5000.0, 120.0
+SERVO_LAG = _DAMPING / _STIFFNESS  # From a motor to its link, s.
 _OVERRUN = 1.5  # How far a blocked servo's target may lead, in what its full force takes.
 _RIGID = [0.99, 0.99, 0.001, 0.5, 2]
 _PAD_SOLIMP = [0.98, 0.998, 0.001, 0.5, 2]
@@ -65,6 +66,7 @@ class Servos:
     Attributes:
         angles, velocities: (N, 6) of the joints.
         controls: (N, 7) the speeds asked of the joints and of the opening. Zero holds.
+        targets: (N, 7) where the motors have got to, which the joints and the opening follow.
     """
 
     def __init__(self, sim: Simulation) -> None:
@@ -75,7 +77,7 @@ class Servos:
         self.angles, self._fingers = np.split(positions, [count], axis=1)
         self.velocities, self._finger_speeds = np.split(velocities, [count], axis=1)
         self.controls = sim.ctrl[:, model.actuator_ctrladr[servo] :][:, : len(SERVOS)]
-        self._targets = sim.batch.bind("act")[:, model.actuator_actadr[servo] :][:, : len(SERVOS)]
+        self.targets = sim.batch.bind("act")[:, model.actuator_actadr[servo] :][:, : len(SERVOS)]
         forces = model.actuator_forcerange[servo:][: len(SERVOS), 1]
         self._leads = _OVERRUN * forces / (_STIFFNESS * _ARMATURES)
 
@@ -90,20 +92,19 @@ class Servos:
 
     def place(self, worlds: np.ndarray, angles: np.ndarray, opening: np.ndarray | float) -> None:
         """Put the arm at these angles and hold it there. Call it after the simulation's reset."""
-        self.angles[worlds] = self._targets[worlds, :-1] = angles
-        self._targets[worlds, -1] = opening
-        self._fingers[worlds] = self._targets[worlds, -1:] / 2
+        self.angles[worlds] = self.targets[worlds, :-1] = angles
+        self.targets[worlds, -1] = opening
+        self._fingers[worlds] = self.targets[worlds, -1:] / 2
 
     def stop_windup(self) -> None:
         """Keep blocked servos' targets from running on. Call it once per control step.
 
         MuJoCo cannot do this itself, and a servo would be as late to let go as it was blocked.
         """
-        lag = _DAMPING / _STIFFNESS
-        unloaded = np.empty(self._targets.shape)
-        unloaded[:, :-1] = self.angles + lag * self.velocities
-        unloaded[:, -1] = self.opening + lag * self.opening_speed
-        np.clip(self._targets, unloaded - self._leads, unloaded + self._leads, out=self._targets)
+        unloaded = np.empty(self.targets.shape)
+        unloaded[:, :-1] = self.angles + SERVO_LAG * self.velocities
+        unloaded[:, -1] = self.opening + SERVO_LAG * self.opening_speed
+        np.clip(self.targets, unloaded - self._leads, unloaded + self._leads, out=self.targets)
 
 
 def _pose(theta: float, d: float, a: float, alpha: float) -> dict[str, np.ndarray]:

@@ -55,8 +55,8 @@ class Bravo(Part):
     def attach(self, sim: Simulation) -> None:
         super().attach(sim)
         model, bind, site = sim.model, sim.batch.bind, sim.model.site(bravo.TOOL).id
-        self._servos = bravo.Servos(sim)
-        self.angles, self.velocities = self._servos.angles, self._servos.velocities
+        self.servos = bravo.Servos(sim)
+        self.angles, self.velocities = self.servos.angles, self.servos.velocities
         self.tool = Pose(bind("site_xpos")[:, site], bind("site_xmat")[:, site].reshape(-1, 3, 3))
         self._jaw_force = bind("actuator_force")[:, model.actuator(bravo.SERVOS[-1]).id]
         self._wrench = sim.sensordata[:, model.sensor(bravo.WRIST_SENSORS[0]).adr[0] :][:, :6]
@@ -67,13 +67,13 @@ class Bravo(Part):
 
     @property
     def opening(self) -> np.ndarray:
-        return self._servos.opening
+        return self.servos.opening
 
     @property
     def is_squeezing(self) -> np.ndarray:
         """Whether something between the jaws stops them from closing."""
         is_pressing = self._jaw_force < -self.settings.jaw_force / 2
-        is_stalled = np.abs(self._servos.opening_speed) < _STALLED
+        is_stalled = np.abs(self.servos.opening_speed) < _STALLED
         return is_pressing & is_stalled & (self.opening > _LEAST_GRIP)
 
     @property
@@ -92,12 +92,12 @@ class Bravo(Part):
         self.place(worlds, self.settings.home)
 
     def place(self, worlds: np.ndarray, angles: Any, opening: Any = MAX_OPENING) -> None:
-        self._servos.place(worlds, angles, opening)
+        self.servos.place(worlds, angles, opening)
 
     def drive(self, command: Command) -> None:
-        self._servos.stop_windup()
-        self._servos.controls[:, :-1] = command["joint_velocities"]
-        self._servos.controls[:, -1:] = JAW_SPEED * command.get("gripper", 0.0)
+        self.servos.stop_windup()
+        self.servos.controls[:, :-1] = command["joint_velocities"]
+        self.servos.controls[:, -1:] = JAW_SPEED * command.get("gripper", 0.0)
 
     def sense(self) -> dict[str, np.ndarray]:
         return {

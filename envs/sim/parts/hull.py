@@ -27,6 +27,7 @@ class Hull(Base):
     Attributes:
         pose: (N, 7) position and quaternion.
         velocity: (N, 6) of its origin in world axes, then its rates in body axes.
+        last_velocity: (N, 3) a control period ago, for the accelerometer.
     """
 
     OPTIONS = ROV_OPTIONS
@@ -61,7 +62,7 @@ class Hull(Base):
         super().attach(sim)
         self.pose, self.velocity = joint_columns(sim, BODY, BODY)
         self._vehicle = sim.vehicles[BODY]
-        self._last_velocity = np.zeros((sim.num_worlds, 3))
+        self.last_velocity = np.zeros((sim.num_worlds, 3))
 
     def begin(self, worlds: np.ndarray, conditions: Sequence[Conditions]) -> None:
         self.sim.scale_hydro(
@@ -72,7 +73,7 @@ class Hull(Base):
             damping=[each.rov.drag for each in conditions],
         )
         self._vehicle.gains[worlds] = [c.thruster_gains * c.rov.thrust for c in conditions]
-        self._last_velocity[worlds] = 0
+        self.last_velocity[worlds] = 0
 
     def place(self, worlds: np.ndarray, positions: Any, headings: Any) -> None:
         """At rest, in the attitude in which it flies."""
@@ -100,7 +101,7 @@ class Hull(Base):
             self._vehicle.commands[:] = command["thrusters"]
         else:
             self._vehicle.sticks[:] = command["sticks"]
-        self._last_velocity[:] = self.velocity[:, :3]
+        self.last_velocity[:] = self.velocity[:, :3]
 
     def latencies(self, conditions: Conditions) -> tuple[float, float]:
         return conditions.rov.command_latency, conditions.rov.sensor_latency
@@ -128,7 +129,7 @@ class Hull(Base):
     def sense(self) -> dict[str, np.ndarray]:
         """The accelerometer gives its mean over the last control period."""
         height, attitude, velocity = self.pose[:, 2:3], self.pose[:, 3:], self.velocity[:, :3]
-        felt = (velocity - self._last_velocity) * CONTROL_RATE + (0, 0, GRAVITY)
+        felt = (velocity - self.last_velocity) * CONTROL_RATE + (0, 0, GRAVITY)
         in_body = np.stack([felt, velocity], axis=1) @ rotation_matrices(attitude)
         return {
             "gyro": self.velocity[:, 3:],
