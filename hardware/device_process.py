@@ -63,7 +63,8 @@ class DeviceProcess:
         if self._ending.is_set():
             return
         self._ending.set()
-        self._watcher.join()
+        if threading.current_thread() is not self._watcher:  # Garbage is collected on any.
+            self._watcher.join()
         if not self._has_finished():
             self._replace()
             if self._failure:

@@ -1,10 +1,10 @@
 """A task on a real robot, as a Gymnasium env."""
 
 import abc
-import atexit
 import contextlib
 import os
 import time
+import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
@@ -69,6 +69,8 @@ class RealEnv(TaskEnv, abc.ABC):
     ) -> None:
         if not isinstance(emulate, bool | Mapping | Emulator):
             raise InputError(f"emulate must be True, False, quirks or an Emulator, not {emulate!r}")
+        if not isinstance(recordings, str | os.PathLike):
+            raise InputError(f"recordings must be a folder, not {recordings!r}; every run has one")
         if render_mode is not None:
             check_choice("render_mode", render_mode, self.metadata["render_modes"])
         spec = gym.spec(full_env_id(task or self.TASK))
@@ -96,20 +98,21 @@ class RealEnv(TaskEnv, abc.ABC):
                 self.site = self.emulator.pointed_at(self.site)
             self._check_sensors(spec.name, kind.sensors(self.site, settings))
             observed = kind.CAMERAS * settings.has_pictures
-            rig = self._rig(kind.CAMERAS if render_mode else observed)
+            self._cameras = observed or kind.CAMERAS[:1] * bool(render_mode)
+            rig = self._rig(self._cameras)
             self.robot = RealRobot(self.site, rig, observed, settings.image_size)
             self.referee = RealReferee(self, self._source, mirror, picture)
             super().__init__(kind(self.robot, self.referee, self.site, settings), render_mode)
+            is_emulated = self.site.hardware.is_emulated
             header = {"robot": rig.robot, "task": spec.id, "settings": settings}
-            header |= {"action_names": self.task.action_names, "is_emulated": bool(self.emulator)}
+            header |= {"action_names": self.task.action_names, "is_emulated": is_emulated}
             file = None if isinstance(site, Site | None) else Path(site).expanduser()
             self._recorder = Recorder(Path(recordings), header, file, self.observation_space)
             self.recording: Path = stack.enter_context(contextlib.closing(self._recorder)).folder
             self.robot.connect(self.recording)
             stack.callback(self.robot.close)
-            self._stack = stack.pop_all()
+            self._closer = weakref.finalize(self, stack.pop_all().close)  # It also runs at exit.
         self._last_step: float | None = None
-        atexit.register(self.close)
 
     def enable(self) -> None:
         """Unlock the motors. Nothing moves before this, nor after a stop until it is repeated."""
@@ -149,12 +152,11 @@ class RealEnv(TaskEnv, abc.ABC):
             return observation, reward, terminated, truncated, info
 
     def render(self) -> Any:
-        """The newest frame of the task's last camera, at full size."""
-        return self.robot.picture(self.task.CAMERAS[-1]).value if self.render_mode else None
+        """The newest frame of the last camera observed, or else the task's first, at full size."""
+        return self.robot.picture(self._cameras[-1]).value if self.render_mode else None
 
     def close(self) -> None:
-        atexit.unregister(self.close)
-        self._stack.close()
+        self._closer()
 
     @abc.abstractmethod
     def _check_robot(self, name: str, mirror: Mirror, kind: type[Task], settings: Any) -> None:

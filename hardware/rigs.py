@@ -51,6 +51,8 @@ def rov_rig(
     has_tracking = bool(site.hardware.tracking.cameras)
     if has_tracking and is_checked and rov.compass_offset is None:
         raise InputError("tracking needs hardware.rov.compass_offset, which uwsim check measures")
+    if rov.min_depth >= (max_depth := rov.max_depth or site.surface_height):
+        raise InputError(f"hardware.rov.min_depth leaves no room above {max_depth:g} m of depth")
     (stern, right, _), (bow, left, _) = site.vehicle.bounds
     bow = max(bow, site.vehicle.claw.position[0]) if site.vehicle.claw else bow
     limits = {
@@ -61,7 +63,7 @@ def rov_rig(
         "is_unattended": is_unattended,
     }
     settings = {
-        "settings": dataclasses.asdict(rov) | {"max_depth": rov.max_depth or site.surface_height},
+        "settings": dataclasses.asdict(rov) | {"max_depth": max_depth},
         "frames": frames,
         "pitch": site.rov.autopilot.pitch if is_checked else None,
         "floor_depth": site.surface_height,
@@ -72,7 +74,7 @@ def rov_rig(
         rov.sdk_python or sys.executable,
     )
     fixes = fix if has_tracking else None
-    name = f"the SDK in {rov.sdk_path}"
+    name = f"the SDK in {rov.sdk_path and Path(rov.sdk_path).resolve()}"
     return Rig("rov", name, driver, settings, sources, python, fixes, is_unattended)
 
 

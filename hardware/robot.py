@@ -21,7 +21,7 @@ from uwsim.hardware.worker import Worker, mailboxes
 from uwsim.site import Site
 
 PERIOD = 1 / CONTROL_RATE
-_POLL = 0.02  # s.
+_POLL, _DEAF = 0.02, 0.4  # s.
 
 
 class RealRobot:
@@ -165,11 +165,12 @@ class RealRobot:
         if not self.consoles:
             raise InputError(f"there is no terminal or gamepad to ask the operator: {question}")
         self.rest()
-        before, was_enabled = self.answers()[0], self.is_enabled
+        was_enabled = self.is_enabled
         self.device.call("ask", True)
         try:
-            time.sleep(5 * _POLL)  # The console discards what is typed before it listens.
-            print(f"{question} [Y/n]", file=sys.stderr, flush=True)
+            time.sleep(_DEAF)  # A key that is held, or typed ahead, must not answer it.
+            before = self.answers()[0]
+            print(f"{question} [y/n]", file=sys.stderr, flush=True)
             while self.answers()[0] == before:
                 time.sleep(_POLL)
                 self._workers[0].check()

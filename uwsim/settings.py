@@ -34,7 +34,9 @@ def updated(settings: Settings, changes: Any, name: str) -> Settings:
     values: dict[str, Any] = {}
     for key, value in changes.items():
         if str(key).endswith("_deg") and key.removesuffix("_deg") in valid:
-            degrees = check_numbers(key, value, np.shape(getattr(settings, key[:-4])))
+            like = getattr(settings, key[:-4])
+            is_new_row = like is None and isinstance(value, list | tuple | np.ndarray)
+            degrees = check_numbers(key, value, (len(value),) if is_new_row else np.shape(like))
             key, value = key[:-4], np.radians(degrees)
         check_choice(f"{name} key", key, valid)
         if key in values:

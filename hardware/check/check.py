@@ -24,10 +24,10 @@ class Check:
         found: The same, as changes to the site file.
     """
 
-    def __init__(self, site: Site, person: Person, recordings: Path, is_emulated: bool) -> None:
+    def __init__(self, site: Site, person: Person, recordings: Path) -> None:
         self.site, self.person, self.report = site, person, Report()
         self.found: dict[str, Any] = {}
-        self._recordings, self._is_emulated = recordings, is_emulated
+        self._recordings = recordings
 
     def learn(self, *path: str, **values: Any) -> None:
         """Set these keys, under this path of the site."""
@@ -40,7 +40,11 @@ class Check:
     @contextlib.contextmanager
     def connected(self, rig: Rig) -> Iterator[RealRobot]:
         """A driver takes its settings on connecting, so new findings need a new connection."""
-        header = {"robot": rig.robot, "task": "check", "is_emulated": self._is_emulated}
+        header = {
+            "robot": rig.robot,
+            "task": "check",
+            "is_emulated": self.site.hardware.is_emulated,
+        }
         header |= {"settings": {}, "action_names": []}
         self.robot = self.person.robot = RealRobot(self.site, rig, (), (8, 8))
         with contextlib.closing(Recorder(self._recordings, header)) as recorder:

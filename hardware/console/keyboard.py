@@ -35,12 +35,11 @@ class Keyboard:
     def press(self, keys: str, is_asking: bool) -> None:
         for key in keys:
             answered_at, self._answered_at = self._answered_at, -np.inf
-            if key in "\r\n" and time.monotonic() - answered_at < _ENTER_TIME:
-                continue  # People end an answer with Enter, which must not turn a no into a yes.
-            if key in "yn" or (key in "\r\n" and is_asking):
-                self._pilot.reply(key != "n")
-                if key in "yn" and is_asking:
-                    self._answered_at = time.monotonic()
+            if key in "\r\n" and (is_asking or time.monotonic() - answered_at < _ENTER_TIME):
+                continue  # People end an answer with Enter, which must not answer the next one.
+            if key in "yn":
+                self._pilot.reply(key == "y")
+                self._answered_at = time.monotonic()
             elif key == "\t":
                 self._pilot.is_manual = not self._pilot.is_manual
                 self._values[:] = 0

@@ -26,7 +26,7 @@ _CHANNELS = {
     "pitch_wheel": ("set_left_wave_left_right", -1),  # Nose down.
     "claw": ("set_right_wave_left_right", 1),  # Open.
 }
-_RESEND = 0.1  # s.
+_RESEND, _DEPTH_ERROR = 0.1, 0.25  # s, and m.
 _CONNECT_TIME, _SWITCH_TIME = 10.0, 1.5  # s.
 # What the switches must read while it is enabled, if the vehicle reports them.
 _SWITCHES = {
@@ -81,12 +81,13 @@ class QyseaDriver:
                 readings[name], when = values, min(when, arrived)
         if "dvl" in readings:  # The SDK gives no altitude, so the floor is taken as flat.
             readings["altitude"] = [self._floor_depth - readings["pressure"][0]]
-        errors = [stream.error for stream in self._streams if stream.error]
+        errors = [stream.error for stream in self._streams if stream.error and stream.is_silent]
         turns = self._limits.count_turns(readings["compass"][0])
         return Sample(when, readings, {**status, "turns": turns, "error": next(iter(errors), None)})
 
     def unlock(self, sample: Sample) -> None:
         if self._is_halted:  # Otherwise this could undo a lock that the vehicle has set itself.
+            self._check_depth(sample.readings["pressure"][0])
             self._limits.start(sample)
             self._sticks.set_remote_control_status("ON")
             self._center()
@@ -169,6 +170,15 @@ class QyseaDriver:
         except BaseException:
             self.close()  # So that the hand controller works again.
             raise
+
+    def _check_depth(self, depth: float) -> None:
+        """The limits rely on it, and until it is zeroed it may be a metre out."""
+        deepest = max(self._floor_depth, self._settings["max_depth"])
+        if self._pitch is not None and abs(depth - clip(depth, 0, deepest)) > _DEPTH_ERROR:
+            raise Fault(
+                f"the ROV's depth reads {depth:.2f} m, in {deepest:g} m of water; set pool.depth "
+                "in the site file, and run uwsim check to zero it"
+            )
 
     def _check_switches(self, sample: Sample) -> bool:
         """Whether they are right. They may take a moment to follow a command."""

@@ -38,6 +38,10 @@ class Stream:
         self._thread = threading.Thread(target=self._drain, daemon=True)
         self._thread.start()
 
+    @property
+    def is_silent(self) -> bool:
+        return all(time.monotonic() - when > _RETRY for when, _ in self.latest.values())
+
     def close(self) -> None:
         self._ending.set()
         self._thread.join(1)
@@ -116,8 +120,9 @@ class Status(Stream):
         }
         # After a cut, an SDK may go on giving its last status.
         last = self.latest.get("status", (0, ({}, {})))[1][0]
-        is_stale = readings == last and settings["status_jitters"]
-        return {} if is_stale else {"status": (readings, status)}
+        if readings == last and settings["status_jitters"]:
+            raise LookupError("the status repeats; if it does so when live, see status_jitters")
+        return {"status": (readings, status)}
 
 
 class Imu(Status):
@@ -181,7 +186,7 @@ class Video(Stream):
 
 def _number(values: dict[str, Any], key: str) -> float:
     if key not in values:
-        raise LookupError(f"the status has no {key}, only {', '.join(values) or 'nothing'}")
+        raise LookupError(f"the status has no {key}, only {', '.join(values)}; see depth_key")
     with contextlib.suppress(TypeError, ValueError):
         if math.isfinite(number := float(values[key])):
             return number

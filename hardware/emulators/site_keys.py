@@ -26,13 +26,14 @@ _RESET = {
 }
 
 
-def hardware_keys(own: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
+def hardware_keys(own: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
     """Those keys at their defaults, and then the emulator's `own`."""
     defaults = dataclasses.asdict(Hardware())
-    return {
+    sections = {
         name: {key: defaults[name][key] for key in keys.split()} | dict(own.get(name, {}))
         for name, keys in _RESET.items()
     }
+    return {"is_emulated": True, **sections}
 
 
 def check_writable(path: Path, source: Path | None) -> None:

@@ -1,18 +1,19 @@
 """The `Referee` of a real robot."""
 
 import os
+import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PIL import Image, ImageOps
 
 from uwsim.cameras.pictures import cropped_to
 from uwsim.envs.interface import Verdict
 from uwsim.errors import InputError
 from uwsim.hardware.referees.mirror import Mirror
 from uwsim.hardware.referees.sources import EmulatedOperator, Source
+from uwsim.io.images import read_image
 
 if TYPE_CHECKING:
     from uwsim.hardware.env import RealEnv
@@ -37,7 +38,9 @@ class RealReferee:
         self.seed: int | None = None
         self.options: dict[str, Any] = {}
         self.terms: dict[str, Any] = {}
-        self._env, self._source, self._given_picture = env, source, picture
+        # With no cycle, an env that is dropped closes at once.
+        self._env: RealEnv = weakref.proxy(env)
+        self._source, self._given_picture = source, picture
         self._is_emulated = isinstance(source, EmulatedOperator)
         self._asks_mirror = mirror.can_judge(env.robot) and not self._is_emulated
         self._failures, self._is_failing = 0, False
@@ -97,9 +100,4 @@ def read_goal_image(path: Any, size: tuple[int, int]) -> np.ndarray:
     """Upright as the camera was held, and cut to the observation's size."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"goal_image must be a picture's path, not {type(path).__name__}")
-    try:
-        with Image.open(Path(path).expanduser()) as image:
-            return cropped_to(np.array(ImageOps.exif_transpose(image).convert("RGB")), size)
-    except (OSError, Image.DecompressionBombError) as error:
-        cause = getattr(error, "strerror", None) or "it is not a whole JPEG or PNG picture"
-        raise InputError(f"cannot read the goal image {path}: {cause}") from None
+    return cropped_to(read_image(Path(path).expanduser(), "goal image", 4 * max(size)), size)

@@ -1,5 +1,6 @@
 """Who sets a real episode up, and says how it ended."""
 
+import sys
 import time
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
@@ -31,15 +32,23 @@ class Operator:
 
     def reset(self, env: "RealEnv") -> None:
         robot, mirror = env.robot, env.referee.mirror
+        must_open = robot.is_enabled and not mirror.arm and "open" in env.task.action_names
         if robot.is_enabled and mirror.arm:
             move_arm_to_start(env)
-        elif robot.is_enabled and "open" in env.task.action_names:
+        elif must_open and not robot.state["is_manual"]:
             work_claw(robot, 1)
+            must_open = False
         # An arm that needs no objects has nothing to wait for.
         while not (mirror.arm and mirror.has_only_robot) and not robot.ask(
             "Set the episode up; y ends it as a success and n as a failure. Start?"
         ):
             pass
+        if robot.is_enabled and robot.state["is_manual"]:
+            print("The episode begins when you hand control back.", file=sys.stderr)
+            while robot.state["is_manual"]:
+                robot.execute({})
+        if must_open:
+            work_claw(robot, 1)
         self._answers = robot.answers()[0]
 
     def judge(self, env: "RealEnv") -> bool | None:

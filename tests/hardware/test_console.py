@@ -118,7 +118,7 @@ def test_a_question_is_answered_only_by_what_is_typed_after_it(desk):
     desk.state = ASKING
     assert desk.console.poll(ASKING)["answers"] == 0
     pilots = [desk.type(key) for key in ("y", "n\r", "\r")]
-    assert [(p["answers"], p["answer"]) for p in pilots] == [(1, True), (2, False), (3, True)]
+    assert [(p["answers"], p["answer"]) for p in pilots] == [(1, True), (2, False), (2, False)]
     assert pilots[-1]["stops"] == 0
     desk.console.poll(LOCKED)
     assert desk.mode() == desk.usual

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -11,9 +12,10 @@ from PIL import Image
 
 from uwsim.agents import load_policy
 from uwsim.errors import InputError
-from uwsim.hardware import DeviceError, RealBravoEnv, RealROVEnv, SafetyStop
+from uwsim.hardware import DeviceError, Emulator, RealBravoEnv, RealROVEnv, SafetyStop
 from uwsim.site import load_site
 
+GOAL = Path(__file__).parents[2] / "docs/media/tasks.jpg"
 BLIND = {"obs_mode": "sensors"}
 CAMERAS = {"tracking": {"cameras": {"a": {"source": "a.mp4"}, "b": {"source": "b.mp4"}}}}
 ARM = {"address": "udp://127.0.0.1:9"}
@@ -33,12 +35,14 @@ def no_process(monkeypatch, tmp_path):
         (RealROVEnv, {"obs_mode": "state"}, "only a simulator can give obs_mode 'state'"),
         (RealBravoEnv, {"obs_mode": "rgbd", "emulate": True}, "choose from: rgb, sensors"),
         (RealROVEnv, {}, "give its file as goal_image"),
-        (RealROVEnv, {"goal_image": "gone.png"}, "cannot read the goal image gone.png"),
-        (RealROVEnv, {"render_mode": "rgb_array", **BLIND}, "hardware.rov.top_camera"),
+        (RealROVEnv, {"goal_image": "gone.png"}, "cannot read the goal image 'gone.png'"),
+        (RealROVEnv, {"goal_image": GOAL}, "hardware.rov.top_camera"),
         (RealROVEnv, {"task": "ROVHover"}, "ROVHover needs accelerometer, altitude, dvl, gyro"),
         (RealROVEnv, {"task": "ROVHover", "control": "thrusters"}, "single thrusters"),
         (RealROVEnv, {"task": "BravoReach"}, "not a task for a FIFISH"),
         (RealROVEnv, {"task": "Hover"}, "did you mean 'ROVHover'"),
+        (RealROVEnv, {"recordings": None}, "recordings must be a folder"),
+        (RealROVEnv, {"hardware": {"rov": {"min_depth": 2}}, **BLIND}, "leaves no room"),
         (RealROVEnv, {"emulate": "no"}, "emulate must be True, False"),
         (RealROVEnv, {"emulated": True}, "did you mean 'emulate'"),
         (RealROVEnv, {"referee": "emulator", **BLIND}, "choose from: operator, tracking"),
@@ -73,6 +77,8 @@ def test_the_sdks_paths_count_from_the_site_file(tmp_path):
     rov = load_site(file).hardware.rov
     assert (rov.sdk_path, rov.sdk_python) == (f"{tmp_path}/sdk", f"{tmp_path}/env/bin/python")
     assert rov.top_camera == 2
+    file.write_text("hardware:\n  arm: {joint_zeros_deg: [0, 90, 0, 0, 0, 0]}")
+    assert load_site(file).hardware.arm.joint_zeros[1] == np.pi / 2
     file.write_text("hardware:\n  rov: {sdk_python: python3.10}")
     assert load_site(file).hardware.rov.sdk_python == "python3.10"
 
@@ -152,6 +158,22 @@ def test_a_second_env_is_refused_and_leaves_the_first_running(rov, real):
     rov.reset(seed=0)
     rov.step(np.zeros(6))
     assert not rov.emulator.truth()["is_locked"]
+
+
+def test_an_env_that_is_dropped_closes(real):
+    with Emulator() as emulator:
+        env = real("ROVGrasp", emulate=emulator, render_mode="rgb_array", **BLIND)
+        env.enable()
+        assert env.render().shape == (480, 640, 3)
+        del env
+        assert not emulator.truth()["has_control"]
+
+
+def test_a_depth_that_cannot_be_true_keeps_the_rov_locked(real):
+    with real("ROVGrasp", emulate={"depth_offset": 1.1}, **BLIND) as env:
+        with pytest.raises(SafetyStop, match=r"depth reads 1\.\d+ m"):
+            env.enable()
+        assert all(entry["is_locked"] for _, entry in env.emulator.history())
 
 
 def test_a_pitch_wheel_that_turns_the_wrong_way_stops_the_rov(real):

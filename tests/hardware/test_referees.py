@@ -36,14 +36,17 @@ def test_the_operator_starts_takes_over_hands_back_and_judges(real, keys):
 
         def start():
             wait_for(lambda: env.robot.state["is_asking"])
-            threading.Event().wait(0.5)
-            keys(b"\n")
+            while env.robot.state["is_asking"]:
+                keys(b"y\n")
+                threading.Event().wait(0.6)
 
         def pulses():
             return env.emulator.truth()["pulses"]
 
-        threading.Thread(target=start).start()
+        operator = threading.Thread(target=start)
+        operator.start()
         env.reset(seed=0)
+        operator.join()
         step_until(env, TURN, lambda _: pulses()["yaw"] == 1400)
         keys(b"\t")
         step_until(env, TURN, lambda out: out[-1]["is_manual"] and pulses()["yaw"] == 1500)

@@ -52,7 +52,7 @@ class PreDiveCheck:
             if self.emulate:
                 emulator = Emulator(task, site, **parse_pairs("--quirks", self.quirks))
                 site, person = stack.enter_context(emulator).site, EmulatedPerson(emulator)
-            check = Check(site, person, self.recordings, self.emulate)
+            check = Check(site, person, self.recordings)
             {"rov": check_rov, "arm": check_arm}[robot](check, self.quick)
         has_passed = check.report.has_passed
         written = self.site if has_passed and check.found and not self.emulate else None

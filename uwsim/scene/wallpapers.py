@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from uwsim.errors import InputError, check_choice, check_numbers
+from uwsim.errors import check_choice, check_numbers
+from uwsim.io.images import read_image
 from uwsim.scene import wallpaper_patterns as painters
 
 # The painter of each, and the side of one repeat in metres.
@@ -81,32 +82,11 @@ def _stamp(path: Path) -> tuple[int, ...]:
 
 @functools.lru_cache(maxsize=16)
 def _from_file(path: Path, stamp: tuple[int, ...]) -> Wallpaper:
-    return Wallpaper(str(path), _read_image(path), _IMAGE_WIDTH)
+    names = f", or one of: {', '.join(WALLPAPER_NAMES)}"
+    return Wallpaper(str(path), read_image(path, "wallpaper", MAX_IMAGE_SIDE, names), _IMAGE_WIDTH)
 
 
 def _looks_like_file(source: object) -> bool:
     if isinstance(source, str):
         return not source.isidentifier() or Path(source).is_file()
     return isinstance(source, os.PathLike)
-
-
-def _read_image(path: Path) -> np.ndarray:
-    """Upright 8-bit RGB of a modest size, on white where it is transparent."""
-    from PIL import Image, ImageOps  # Slow to import, and the built-in patterns do without.
-
-    try:
-        with Image.open(path) as file:
-            file.draft(None, (MAX_IMAGE_SIDE, MAX_IMAGE_SIDE))
-            image = ImageOps.exif_transpose(file)
-        if image.mode.startswith("I"):  # Pillow would clip 16-bit grey instead of scaling it.
-            image = Image.fromarray((np.asarray(image) >> 8).clip(0, 255).astype(np.uint8))
-        image = image.convert("RGBA")
-    except (OSError, ValueError, SyntaxError, RuntimeError, Image.DecompressionBombError) as error:
-        reason = getattr(error, "strerror", None) or "not a whole image of a known format and size"
-        raise InputError(
-            f"cannot read the wallpaper {str(path)!r} ({reason}); "
-            f"give a PNG or JPEG file, or one of: {', '.join(WALLPAPER_NAMES)}"
-        ) from None
-    image.thumbnail((MAX_IMAGE_SIDE, MAX_IMAGE_SIDE))
-    on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
-    return np.array(on_white.convert("RGB"))

@@ -40,9 +40,13 @@ class Safety:
 
 @dataclasses.dataclass(frozen=True)
 class Hardware:
-    """The simulator ignores all of it."""
+    """The simulator ignores all of it. An emulator sets `is_emulated`, which labels recordings."""
 
     rov: RealRov = dataclasses.field(default_factory=RealRov)
     arm: RealArm = dataclasses.field(default_factory=RealArm)
     tracking: Tracking = dataclasses.field(default_factory=Tracking)
     safety: Safety = dataclasses.field(default_factory=Safety)
+    is_emulated: bool = False
+
+    def __post_init__(self) -> None:
+        check_flags(self, "is_emulated")
