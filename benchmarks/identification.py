@@ -89,15 +89,15 @@ def calibrated(seed: int, folder: Path) -> tuple[Site, Site, dict[str, Trial]]:
         for key in ("dead_band", "compass_offset"):
             emulator.hardware["rov"][key] = getattr(after.hardware.rov, key)
         for index, (name, water) in enumerate(WATERS.items()):
+            emulator.reset(seed + 1, {"water": water})
+            emulator.place(position=_MIDDLE, pitch=0)
             with RealROVEnv(emulate=emulator, **given) as env:
-                emulator.reset(seed + 1, {"water": water})
                 trials[name] = _trial(env, emulator, np.random.default_rng([seed, index]))
     return before, after, trials
 
 
 def _trial(env: RealROVEnv, emulator: Emulator, random: np.random.Generator) -> Trial:
     """Each stick takes a new value about every 1.5 s. Near the walls, the truth turns it back."""
-    emulator.place(position=_MIDDLE)
     env.enable()
     sticks, steps, truths = np.zeros(4), [], []
     for _ in range(_TRIAL_STEPS):
