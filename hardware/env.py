@@ -3,9 +3,10 @@
 import abc
 import contextlib
 import os
+import sys
 import time
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -27,6 +28,7 @@ from uwsim.hardware.robot import RealRobot
 from uwsim.site import Site
 
 PathLike = str | os.PathLike[str]
+_OWN_ARGUMENTS = ("task", "emulate", "referee", "goal_image", "recordings", "max_steps")
 
 
 class RealEnv(TaskEnv, abc.ABC):
@@ -137,7 +139,7 @@ class RealEnv(TaskEnv, abc.ABC):
             return observation, info
 
     def step(self, action: np.ndarray) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        with self.robot.stopping_on_error():
+        with self.robot.stopping_on_error(), _prompt_threads():
             self._check_alive()
             observation, reward, terminated, truncated, info = super().step(action)
             truncated |= bool(self.task.steps[0] >= self._max_steps)
@@ -187,4 +189,12 @@ class RealEnv(TaskEnv, abc.ABC):
         return {f"{name}_time": when for name, when in self.robot.times.items()}
 
 
-_OWN_ARGUMENTS = ("task", "emulate", "referee", "goal_image", "recordings", "max_steps")
+@contextlib.contextmanager
+def _prompt_threads() -> Iterator[None]:
+    """Beside a busy thread, each wait would otherwise take 5 ms more to get the GIL back."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-4)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
