@@ -43,7 +43,8 @@ class RovLimits:
         (left, near), (right, far) = fence
         self._walls, self._outline = np.array([right, -left, far, -near]), np.array(outline)
         self._twist, last = twist, twist.latest()
-        self._heading, self._turned = last.value if last else (None, 0.0)
+        self._heading: float | None = last.value[0] if last else None
+        self._turned: float = last.value[1] if last else 0.0
         self._least_excess: dict[str, float] = {}
         self._anchor = 0.0, np.zeros(3), 0.0  # When it last moved or rested, where, and `_turned`.
 

@@ -73,9 +73,9 @@ def _patches(mask: np.ndarray, picture: np.ndarray, tint: np.ndarray) -> np.ndar
     left, top, width, height = cv2.boundingRect(mask_and_halo)
     if not width:
         return np.zeros((0, 3))
-    count, labels = cv2.connectedComponents(mask_and_halo[top : top + height, left : left + width])
-    rows, columns = np.nonzero(labels)
-    labels, rows, columns = labels[rows, columns] - 1, rows + top, columns + left
+    count, blobs = cv2.connectedComponents(mask_and_halo[top : top + height, left : left + width])
+    rows, columns = np.nonzero(blobs)
+    labels, rows, columns = blobs[rows, columns].astype(int) - 1, rows + top, columns + left
     strengths, is_inside = picture[rows, columns] @ tint, mask[rows, columns] > 0
     areas = np.bincount(labels[is_inside], minlength=count - 1)
     means = np.bincount(labels, strengths * is_inside) / areas
