@@ -20,7 +20,7 @@ _QUIET, _ARM_PERIOD, _STUCK_AFTER = 0.3, 0.02, 2.0  # s.
 
 
 class Fault(NamedTuple):
-    cause: Callable[["Drill"], Any]  # It may return when the fault began.
+    cause: Callable[[Drill], Any]  # It may return when the fault began.
     words: str  # That the user must be told, on the screen or else in the recording.
     is_fatal: bool = False  # To the user's process.
     is_unheard: bool = False  # The link hides the driver's commands, so its log is asked instead.
@@ -33,23 +33,23 @@ class Outcome(NamedTuple):
     recording: Recording
 
 
-def _blunder(name: str) -> Callable[["Drill"], float]:
+def _blunder(name: str) -> Callable[[Drill], float]:
     return lambda drill: drill.program.blunder(name)
 
 
-def _signal(number: int) -> Callable[["Drill"], None]:
+def _signal(number: int) -> Callable[[Drill], None]:
     return lambda drill: os.killpg(drill.program.process.pid or 0, number)
 
 
-def _injected(**faults: Any) -> Callable[["Drill"], None]:
+def _injected(**faults: Any) -> Callable[[Drill], None]:
     return lambda drill: drill.emulator.inject(**faults)
 
 
-def _typed(keys: bytes) -> Callable[["Drill"], None]:
+def _typed(keys: bytes) -> Callable[[Drill], None]:
     return lambda drill: drill.program.type(keys)
 
 
-def _snag(drill: "Drill") -> float:
+def _snag(drill: Drill) -> float:
     began, pose = time.monotonic(), drill.emulator.truth()
     while "SafetyStop" not in drill.program.screen and time.monotonic() < began + PATIENCE:
         drill.emulator.place(position=pose["pose"][:3], heading=pose["heading"])
@@ -57,7 +57,7 @@ def _snag(drill: "Drill") -> float:
     return began + _STUCK_AFTER
 
 
-def _twist(drill: "Drill") -> float:
+def _twist(drill: Drill) -> float:
     """The fault begins as the true heading passes the limit, which counts from zero."""
     times = []
     for step in range(70):

@@ -150,4 +150,4 @@ def _region(
         cv2.resize(np.eye(n, dtype=np.float32), (n, _CELLS + 1), interpolation=cv2.INTER_AREA)
         for n in np.ptp(pixels, axis=0).tolist()
     )
-    return tuple(map(slice, pixels.min(axis=0), pixels.max(axis=0))), down, across
+    return tuple(map(slice, pixels.min(axis=0), pixels.max(axis=0), strict=True)), down, across

@@ -246,7 +246,7 @@ class Task(abc.ABC):
     def _checked(self, actions: Any, shape: tuple[int, ...]) -> np.ndarray:
         try:
             array = np.asarray(actions, float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(
                 f"an action must be numbers of shape {shape}, not {actions!r}"
             ) from None

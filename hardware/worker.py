@@ -71,7 +71,7 @@ class Worker:
             kind, value = self._connection.recv()
         except TimeoutError:
             raise DeviceError(f"{self.name} has not answered in {timeout:g} s") from None
-        except (EOFError, OSError):
+        except EOFError, OSError:
             kind, value = "Fault", f"the process of {self.name} has ended"
         if kind is None:
             return value

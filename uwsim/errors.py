@@ -35,7 +35,7 @@ def check_numbers(
     wanted = f"{' x '.join(map(str, shape))} numbers" if shape else "a number"
     try:
         array = np.array(value, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} must be {wanted}, not {value!r}") from None
     if array.shape != shape:
         raise InputError(f"{name} must be {wanted}, not shape {array.shape}")

@@ -29,7 +29,7 @@ def quaternion_of(heading: np.ndarray, pitch: float = 0.0) -> np.ndarray:
     return np.stack([cos * level, -sin * down, cos * down, sin * level], axis=-1)
 
 
-def turned(vectors: np.ndarray, angle: np.ndarray) -> np.ndarray:
+def turned(vectors: np.ndarray, angle: np.ndarray | float) -> np.ndarray:
     """Vectors (..., 2 or 3) turned anticlockwise about z. Negate a heading to enter its frame."""
     cos, sin, result = np.cos(angle), np.sin(angle), vectors.copy()
     result[..., 0] = cos * vectors[..., 0] - sin * vectors[..., 1]

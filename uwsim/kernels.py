@@ -6,15 +6,13 @@ import hashlib
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numba.extending
 
 import uwsim
 from uwsim.io.cache import cache_folder
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without reference counting (`_nrt`), passing arrays between kernels costs nothing. The price is
 # that kernels cannot allocate: callers hand them their working arrays.
@@ -25,13 +23,13 @@ _IMPORT = re.compile(r"^from (uwsim[\w.]*) import (?:\(([^)]*)\)|(.*))", re.MULT
 intrinsic: Any = numba.extending.intrinsic(prefer_literal=True)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls, or that is too large to inline in other kernels."""
     with _cached_for(function):
         return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper into the kernels that call it. Python cannot call the result."""
     options: Any = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(forceinline=True, **options)(function))

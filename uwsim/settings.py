@@ -3,14 +3,12 @@
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import yaml
 
 from uwsim.errors import InputError, check_choice, check_numbers
-
-Settings = TypeVar("Settings")
 
 MAX_FILE_BYTES = 1_000_000
 
@@ -19,7 +17,7 @@ def field_names(settings: Any) -> list[str]:
     return [field.name for field in dataclasses.fields(settings)]
 
 
-def updated(settings: Settings, changes: Any, name: str) -> Settings:
+def updated[Settings](settings: Settings, changes: Any, name: str) -> Settings:
     """`changes` if it is of the same class, or else `settings` with a mapping's fields replaced.
 
     Nested mappings update nested settings. A key ending in `_deg` gives an angle in degrees.
@@ -79,5 +77,5 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{path}, line {line}: {error.problem}") from None
     except ValueError as error:  # Also from a value that looks like a date, but is none.
         raise InputError(f"{path}: {error}") from None
-    except (yaml.YAMLError, RecursionError):
+    except yaml.YAMLError, RecursionError:
         raise InputError(f"{path} is not YAML text; save it as UTF-8") from None

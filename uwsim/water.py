@@ -85,12 +85,12 @@ class Water:
             )
 
     @classmethod
-    def preset(cls, name: str, **overrides: Any) -> "Water":
+    def preset(cls, name: str, **overrides: Any) -> Water:
         """Water by name: "air", "pool" or a Jerlov type, "I" to "9C", with any field replaced."""
         check_choice("water preset", name, PRESETS)
         return updated(cls(**_preset_fields(name)), overrides, "Water")
 
-    def updated(self, changes: "Water | str | Mapping[str, Any]") -> "Water":
+    def updated(self, changes: Water | str | Mapping[str, Any]) -> Water:
         """Other water: itself, a preset's name, or changed fields, among them perhaps "preset"."""
         if not isinstance(changes, Mapping):
             return as_water(changes)

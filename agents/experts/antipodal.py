@@ -55,7 +55,7 @@ class Grasps(NamedTuple):
     leads: np.ndarray  # How far back along x the fingertips are clear of the object, m.
     costs: np.ndarray  # 0 is ideal, and 1 is poor.
 
-    def take(self, index: Any) -> "Grasps":
+    def take(self, index: Any) -> Grasps:
         return Grasps(*(column[index] for column in self))
 
 

@@ -82,7 +82,7 @@ def read_json(path: Path) -> dict[str, Any]:
         version = content["version"]
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{path} is damaged, or was not written by uwsim") from None
     if version != FORMAT_VERSION:
         raise InputError(f"{path} has version {version}, but this uwsim reads {FORMAT_VERSION}")

@@ -133,6 +133,6 @@ def _wrapped(batch: BatchVecEnv, recipe: Recipe) -> VecNormalize:
 def _checked(device: str) -> str:
     try:
         torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError):
+    except RuntimeError, AssertionError, ImportError:
         raise InputError(f"torch cannot use the device {device!r} here; try auto or cpu") from None
     return device

@@ -31,7 +31,7 @@ class Budget:
     success_rate: float
 
     @classmethod
-    def of(cls, steps: Any, minutes: Any, stop_at: Any) -> "Budget":
+    def of(cls, steps: Any, minutes: Any, stop_at: Any) -> Budget:
         return cls(
             math.inf if steps is None else check_count("steps", steps),
             math.inf if minutes is None else 60 * float(check_numbers("minutes", minutes, low=0)),

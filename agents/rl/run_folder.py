@@ -89,7 +89,7 @@ def load_state(folder: Path) -> dict[str, Any] | None:
         return None
     try:
         return torch.load(path, "cpu", weights_only=False)
-    except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+    except RuntimeError, EOFError, OSError, pickle.UnpicklingError:
         raise InputError(f"{path} is damaged, so the run cannot resume") from None
 
 

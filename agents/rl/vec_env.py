@@ -13,7 +13,7 @@ from uwsim.envs.ids import full_env_id
 from uwsim.errors import InputError
 
 
-def make_vec_env(env_id: str, num_envs: int, **env_args: Any) -> "BatchVecEnv":
+def make_vec_env(env_id: str, num_envs: int, **env_args: Any) -> BatchVecEnv:
     """Like SB3's function of this name, but the worlds are one batch in this process."""
     return BatchVecEnv(gym.make_vec(full_env_id(env_id), num_envs, **env_args))
 

@@ -94,7 +94,7 @@ class Cameras:
         x, y, z = (aim - eye).T
         z -= np.minimum(aim[:, 2], 0.5) / 4  # A little toward the floor, where the objects are.
         headings, tilts = np.arctan2(y, x), np.arctan2(-z, np.hypot(x, y))
-        return eye, np.array(list(map(camera_axes, headings, tilts)))
+        return eye, np.array(list(map(camera_axes, headings, tilts, strict=True)))
 
     def _clear_library(self) -> None:
         """This drops the wallpapers that past episodes brought."""

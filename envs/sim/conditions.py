@@ -76,7 +76,7 @@ def draw_conditions(
             turbidity=water.turbidity + draw(ranges.turbidity),
             wave_height=water.wave_height * draw(ranges.ripples),
             wavelength=max(water.wavelength * draw(ranges.ripples), 0.01),
-            current=tuple(map(operator.add, water.current, flow)),
+            current=tuple(map(operator.add, water.current, flow, strict=True)),
             gust_speed=water.gust_speed + draw(ranges.gusts),
         ),
         "daylight": dataclasses.replace(

@@ -36,7 +36,7 @@ class BoardPictures:
     angles: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
 
     @classmethod
-    def read(cls, folder: Path) -> "BoardPictures":
+    def read(cls, folder: Path) -> BoardPictures:
         path = folder / INDEX
         if not path.is_file():
             raise InputError(f"{folder} is not a hand-eye run, as it has no {INDEX}")

@@ -106,7 +106,7 @@ class BoardPoses:
     def way(self, here: np.ndarray, there: np.ndarray) -> list[np.ndarray]:
         """Waypoints that are joined by straight lines in the joints' angles."""
         for way in ([there], [self.start, there]):
-            if all(map(self.is_clear, [here, *way], way)):
+            if all(map(self.is_clear, [here, *way], way, strict=False)):
                 return way
         raise InputError("there is no clear way for the board from where the arm has been moved")
 

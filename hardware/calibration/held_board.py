@@ -60,7 +60,7 @@ class HeldBoard(Part):
 
     def __init__(self, board: Board, seed: int) -> None:
         self._board, random = board, np.random.default_rng(seed)
-        position, axes = ideal_grip(board, random.choice([-1, 1]))
+        position, axes = ideal_grip(board, int(random.choice([-1, 1])))
         skew = Rotation.from_rotvec(random.uniform(-1, 1, 3) * (0.02, 0.1, 0.02)).as_matrix()
         slip = random.uniform(-0.02, 0.005), 0, random.uniform(-0.025, 0.025)
         self.pose = Pose(skew @ (position + slip - axes[:, 2] * _THICKNESS / 2), skew @ axes)

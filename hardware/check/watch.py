@@ -27,7 +27,7 @@ class Watch:
         self.frames: dict[str, dict[float, np.ndarray]] = {name: {} for name in cameras}
         self._thread = threading.Thread(target=self._keep, daemon=True)
 
-    def __enter__(self) -> "Watch":
+    def __enter__(self) -> Watch:
         self._thread.start()
         return self
 

@@ -75,7 +75,7 @@ class Gamepads:
         try:
             pad = controller.Controller(index)
             key = pad.as_joystick().get_instance_id()
-        except (pygame.error, IndexError):  # It has gone again.
+        except pygame.error, IndexError:  # It has gone again.
             return
         pygame.event.pump()  # Until then, its sticks read as centred wherever they are.
         self._pads[key], self._was_centered[key] = pad, np.zeros(AXES + 1, bool)

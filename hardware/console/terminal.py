@@ -68,7 +68,7 @@ class Terminal:
     def _watched(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, termios.error):
+        except OSError, termios.error:
             self.is_open = False
 
     @contextlib.contextmanager

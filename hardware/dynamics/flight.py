@@ -28,7 +28,7 @@ _FIRST_FIX_TIME = 10.0  # s.
 _LEAST_TRACKED = 0.5  # Of the run.
 
 
-def fly(env: "RealROVEnv", seed: int = 0, watch: Callable[[Any], Iterable[Any]] = iter) -> None:
+def fly(env: RealROVEnv, seed: int = 0, watch: Callable[[Any], Iterable[Any]] = iter) -> None:
     """Unlock the vehicle, fly the manoeuvre and lock it again. `watch` may show the progress."""
     robot, is_tracked = env.robot, bool(env.site.hardware.tracking.cameras)
 
@@ -105,6 +105,6 @@ def _read_mark(folder: Path) -> tuple[float, bool, RealRov]:
         mark = json.loads(path.read_bytes())
         if (version := mark["format_version"]) == FORMAT_VERSION:
             return float(mark["start"]), mark["is_tracked"], RealRov(**mark["wire"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{path} is damaged") from None
     raise InputError(f"{path} has format version {version}, and this uwsim reads {FORMAT_VERSION}")

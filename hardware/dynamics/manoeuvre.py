@@ -115,7 +115,7 @@ class Manoeuvre:
                     if way * self._offsets[axis] + lead > reach:
                         break
                     yield way * strength
-                yield from itertools.repeat(0.0, self._random.choice((1, 6, 12)))
+                yield from itertools.repeat(0.0, int(self._random.choice((1, 6, 12))))
 
     def _heading_and_height(self) -> tuple[float, float]:
         readings = self._robot.read()

@@ -69,7 +69,7 @@ class Controller:
     def is_live(self) -> bool:
         return self.has_control and not self.is_locked
 
-    def after(self, call: str, arguments: list[Any]) -> "Controller | None":
+    def after(self, call: str, arguments: list[Any]) -> Controller | None:
         """None if the vehicle refuses the arguments."""
         changes: dict[str, Any] = {}
         if call in CHANNELS:

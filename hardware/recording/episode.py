@@ -27,7 +27,7 @@ class Episode:
         signals: By key, (T + 1, ...): the observations without their pictures.
     """
 
-    def __init__(self, recording: "Recording", entries: Sequence[Entry]) -> None:
+    def __init__(self, recording: Recording, entries: Sequence[Entry]) -> None:
         self._recording, steps = recording, entries[1:]
         self.number: int = entries[0]["episode"]
         self.actions = np.array([step["action"] for step in steps], np.float32).reshape(

@@ -53,7 +53,7 @@ class Footage:
                 self._frame = next(self._decoded)
             while self._frame.pts < tick:
                 self._frame = next(self._decoded)
-        except (av.FFmpegError, StopIteration):
+        except av.FFmpegError, StopIteration:
             self._frame = None
             raise InputError(f"frame {index} of {self._path} is damaged") from None
         # FFmpeg's direct way from 4:2:0 to RGB rounds down, which darkens the picture.

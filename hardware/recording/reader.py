@@ -133,7 +133,7 @@ def _read_header(folder: Path) -> dict[str, Any]:
     try:
         header: dict[str, Any] = json.loads(path.read_bytes())
         version = header["format_version"]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{path} is damaged, or is not a recording's") from None
     if version != layout.VERSION:
         raise InputError(

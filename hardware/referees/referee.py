@@ -32,7 +32,7 @@ class RealReferee:
     """
 
     def __init__(
-        self, env: "RealEnv", source: Source, mirror: Mirror, picture: np.ndarray | None
+        self, env: RealEnv, source: Source, mirror: Mirror, picture: np.ndarray | None
     ) -> None:
         self.mirror = mirror
         self.seed: int | None = None

@@ -20,17 +20,17 @@ CLAW_STEPS = 2 * CONTROL_RATE  # For a full stroke, as the claw does not report 
 class Source(Protocol):
     """`env.robot` moves the robot and reads it, and `env.np_random` has the episode's seed."""
 
-    def reset(self, env: "RealEnv") -> None:
+    def reset(self, env: RealEnv) -> None:
         """Return when the next episode can begin."""
 
-    def judge(self, env: "RealEnv") -> bool | None:
+    def judge(self, env: RealEnv) -> bool | None:
         """After each step: True for success, False for failure, None to go on."""
 
 
 class Operator:
     """A person sets the scene, and presses yes or no to end an episode."""
 
-    def reset(self, env: "RealEnv") -> None:
+    def reset(self, env: RealEnv) -> None:
         robot, mirror = env.robot, env.referee.mirror
         must_open = robot.is_enabled and not mirror.arm and "open" in env.task.action_names
         if robot.is_enabled and mirror.arm:
@@ -51,7 +51,7 @@ class Operator:
             work_claw(robot, 1)
         self._answers = robot.answers()[0]
 
-    def judge(self, env: "RealEnv") -> bool | None:
+    def judge(self, env: RealEnv) -> bool | None:
         count, answer = env.robot.answers()
         return None if count == self._answers else answer
 
@@ -59,7 +59,7 @@ class Operator:
 class EmulatedOperator:
     """The emulator plays a perfect operator, who also knows the reward terms."""
 
-    def reset(self, env: "RealEnv") -> None:
+    def reset(self, env: RealEnv) -> None:
         robot, referee, emulator = env.robot, env.referee, env.emulator
         assert emulator is not None
         if robot.is_enabled and referee.mirror.arm:
@@ -69,7 +69,7 @@ class EmulatedOperator:
         self._totals: dict[str, float] = {}
         time.sleep(emulator.settling_time)
 
-    def judge(self, env: "RealEnv") -> bool | None:
+    def judge(self, env: RealEnv) -> bool | None:
         letter = env.emulator.verdict.latest() if env.emulator else None
         if not letter or (verdict := letter.value)["episode"] != self._episode:
             return None
@@ -80,7 +80,7 @@ class EmulatedOperator:
         return bool(verdict["success"]) if has_ended else None
 
 
-def move_arm_to_start(env: "RealEnv") -> None:
+def move_arm_to_start(env: RealEnv) -> None:
     from uwsim.hardware.bravo.moves import move_to
 
     arm = env.referee.mirror.arm

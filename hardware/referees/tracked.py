@@ -35,7 +35,7 @@ class Tracked:
             raise InputError('the drag test needs the cameras; use obs_mode="rgb"')
         self._is_shut = True  # For all we know, it holds something.
 
-    def reset(self, env: "RealEnv") -> None:
+    def reset(self, env: RealEnv) -> None:
         env.robot.check_enabled()
         if self._grasps:
             self._prepare_grasp(env)
@@ -43,7 +43,7 @@ class Tracked:
             fly_to(env.robot, hull.pose[0, :3].copy(), float(hull.heading[0]))
         env.robot.settle()
 
-    def judge(self, env: "RealEnv") -> bool | None:
+    def judge(self, env: RealEnv) -> bool | None:
         if not self._grasps:
             return None
         if gripper := env.robot.state["demand"].get("gripper", [0])[0]:
@@ -59,7 +59,7 @@ class Tracked:
         is_held = len(holds) > RETREAT_STEPS and holds[-1] and np.mean(holds) >= HELD_SHARE
         return True if is_held and astern >= RETREAT_DISTANCE else None
 
-    def _prepare_grasp(self, env: "RealEnv") -> None:
+    def _prepare_grasp(self, env: RealEnv) -> None:
         """Drop any catch near the middle, then start from either end, facing it."""
         robot, random, fence = env.robot, env.np_random, fence_of(env.site)
         middle, half = fence.mean(axis=0), np.ptp(fence, axis=0) / 2
@@ -79,7 +79,7 @@ class Tracked:
         self._is_shut = False
         self._retreat: collections.deque[Any] = collections.deque(maxlen=RETREAT_STEPS + 1)
 
-    def _empty_claw_lesson(self, env: "RealEnv") -> Callable[[int], float | None]:
+    def _empty_claw_lesson(self, env: RealEnv) -> Callable[[int], float | None]:
         """On the way, it shuts the claw, shows the drag test how that looks, and opens it."""
 
         def gripper(step: int) -> float | None:

@@ -61,7 +61,7 @@ def _find_with(function: Callable[[np.ndarray], Any], picture: np.ndarray) -> np
         pixels = np.atleast_2d(np.array(() if found is None else found, float))
         if pixels.size and pixels.shape[1:] != (2,):
             raise ValueError
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         shown = " ".join(repr(found).split())[:60]
         raise InputError(f"a detector must return a list of (column, row), not {shown}") from None
     return pixels.reshape(-1, 2)

@@ -48,7 +48,7 @@ class Reading(NamedTuple):
         readings: Mapping[str, Sequence[float]],
         sticks: Sequence[float],
         level: float,
-    ) -> "Reading":
+    ) -> Reading:
         (heading,), (roll, pitch) = readings["compass"], readings["attitude"]
         axes = rotation("z", heading) @ rotation("y", pitch) @ rotation("x", roll)
         force = axes @ readings["accelerometer"] if "accelerometer" in readings else None

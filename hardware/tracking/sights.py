@@ -23,7 +23,7 @@ class Sights(NamedTuple):
     lead: np.ndarray  # (n,) from the camera to `start`, m.
     wobble: np.ndarray  # (n, 2) how far it turns each way across for a slope of the surface.
 
-    def chosen(self, which: np.ndarray | slice) -> "Sights":
+    def chosen(self, which: np.ndarray | slice) -> Sights:
         return Sights(*(each[which] for each in self))
 
     def misses(self, point: np.ndarray) -> np.ndarray:

@@ -86,7 +86,7 @@ def _fit(
         _, turn, shift = cv2.solvePnP(points, flat, np.eye(3), None, flags=cv2.SOLVEPNP_SQPNP)
         rough = Rotation.from_rotvec(-turn[:, 0])  # As if there were no water.
         fit = least_squares(angles, np.r_[-rough.apply(shift[:, 0]), 0, 0, 0])
-    except (cv2.error, TypeError, ValueError):
+    except cv2.error, TypeError, ValueError:
         return Survey(camera, {}, math.inf, "its landmarks lie in a line; add others")
     position, axes = fit.x[:3], (Rotation.from_rotvec(fit.x[3:]) * rough).as_matrix()
     distances = dict(zip(camera.pixels, np.hypot(*misses(fit.x).T).tolist(), strict=True))

@@ -34,7 +34,7 @@ def compare(env_id, count, steps, options=None, **arguments):
     for _ in range(steps):
         actions = random.uniform(-1, 1, (count, *envs[0].action_space.shape)).astype(np.float32)
         ours, theirs = (env.step(actions) for env in envs)
-        assert all(map(same, ours[:3], theirs[:3]))
+        assert all(map(same, ours[:3], theirs[:3], strict=False))
         for world in np.flatnonzero(ours[2]):
             info, expected = ours[3][world], theirs[3][world]
             episode, monitored = info.pop("episode"), expected.pop("episode")

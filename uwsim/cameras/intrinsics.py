@@ -80,7 +80,7 @@ def fit_lens(
     # A view or a corner is at fault only if no model can explain it.
     wrong, stray = zip(*(outliers(fit.errors) for fit in fits), strict=True)
     is_kept, pixels[np.all(stray, axis=0)] = ~np.all(wrong, axis=0), np.nan
-    _check_count(is_kept.sum())
+    _check_count(int(is_kept.sum()))
     pixels, held_out, best = pixels[is_kept], {}, None
     for problem, first in zip(problems, fits, strict=True):
         fit = adjust(problem.project, first.shared, first.own[is_kept], pixels)

@@ -61,14 +61,14 @@ class Lens:
     @classmethod
     def from_fov(
         cls, width: int, height: int, fov_x: float, fisheye: bool = False, port_index: float = 1.0
-    ) -> "Lens":
+    ) -> Lens:
         """A centred, undistorted lens that spans `fov_x` radians from left to right, in air."""
         check_numbers("fov_x (radians)", fov_x, low=1e-3, high=2 * math.pi if fisheye else 3.1)
         focal = width / 2 / (fov_x / 2 if fisheye else math.tan(fov_x / 2))
         center = (width - 1) / 2, (height - 1) / 2
         return cls(width, height, focal, focal, *center, fisheye=fisheye, port_index=port_index)
 
-    def updated(self, changes: Any) -> "Lens":
+    def updated(self, changes: Any) -> Lens:
         """Another lens. A calibration comes whole, as none is right with parts of another."""
         if not isinstance(changes, Mapping) or changes.keys() <= {"port_index"}:
             return updated(self, changes, "lens")
@@ -82,7 +82,7 @@ class Lens:
         """OpenCV's 3x3 camera matrix."""
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
 
-    def resized(self, width: int, height: int) -> "Lens":
+    def resized(self, width: int, height: int) -> Lens:
         """The lens of this image scaled to another size."""
         sx, sy = width / self.width, height / self.height
         cx, cy = (self.cx + 0.5) * sx - 0.5, (self.cy + 0.5) * sy - 0.5
@@ -90,7 +90,7 @@ class Lens:
             self, width=width, height=height, fx=self.fx * sx, fy=self.fy * sy, cx=cx, cy=cy
         )
 
-    def cropped_to(self, width: int, height: int) -> "Lens":
+    def cropped_to(self, width: int, height: int) -> Lens:
         """The lens of this image cut to another shape about its middle, then scaled to fit."""
         scale = max(width / self.width, height / self.height)
         cx = (self.cx - (self.width - 1) / 2) * scale + (width - 1) / 2

@@ -81,7 +81,7 @@ def _pictures(paths: Sequence[Path]) -> Iterator[tuple[str, np.ndarray | None]]:
                 yield from ((f"{name} frame {index}", grey) for index, grey in _frames(file))
             else:
                 yield name, read_grey(file)
-        except (OSError, av.FFmpegError, cv2.error, IndexError):  # The last: it has only sound.
+        except OSError, av.FFmpegError, cv2.error, IndexError:  # The last: it has only sound.
             yield name, None
 
 

@@ -26,7 +26,7 @@ class BoardOptions:
     json: bool = False
     """Print the result as one JSON object."""
 
-    def board(self, has_markers: bool = True) -> "Board":
+    def board(self, has_markers: bool = True) -> Board:
         from uwsim.cameras.board import Board
 
         check_numbers("--square-mm", self.square_mm, low=3, high=500)
@@ -132,7 +132,7 @@ class CalibrateCamera(BoardOptions):
         wrote = f"Wrote the lens of {self.name} to {self.site}."
         return "\n".join([figures, *left_out, *verdict(result, wrote)])
 
-    def _check(self, site: "Site", *outputs: Path) -> None:
+    def _check(self, site: Site, *outputs: Path) -> None:
         check_choice("camera", self.name, [*_MOUNTED, *site.hardware.tracking.cameras])
         if self.medium is None:
             raise InputError(
@@ -153,7 +153,7 @@ class CalibrateCamera(BoardOptions):
                 raise InputError(f"cannot write {path}: there is no folder {path.parent}")
         check_choice("plot suffix", outputs[-1].suffix.lower(), [".png"])
 
-    def _changes(self, site: "Site", lens: "Lens") -> dict[str, Any]:
+    def _changes(self, site: Site, lens: Lens) -> dict[str, Any]:
         if self.name not in _MOUNTED:
             return {"hardware": {"tracking": {"cameras": {self.name: {"lens": lens}}}}}
         how = "water" if self.medium == "water" else f"air-{self.port}"
@@ -162,7 +162,7 @@ class CalibrateCamera(BoardOptions):
             mount["is_pose_calibrated"] = False
         return {"cameras": {self.name: mount}}
 
-    def _follow_ups(self, site: "Site") -> list[str]:
+    def _follow_ups(self, site: Site) -> list[str]:
         notes = []
         if (self.medium, self.port) == ("air", "dome"):
             notes.append("a dome keeps the view only if the lens is at its centre; water is surer")

@@ -117,7 +117,7 @@ class CalibrateDynamics:
             raise InputError(f"an emulated vehicle does not belong in {site}; give another --out")
         return out
 
-    def _fly(self, site: "Site") -> Path:
+    def _fly(self, site: Site) -> Path:
         from rich.console import Console
         from rich.progress import track
 

@@ -116,7 +116,7 @@ class CalibrateHandEye(BoardOptions):
             raise InputError(f"an emulated pose does not belong in {site}; give another --out")
         return out
 
-    def _write(self, out: Path, site: "Site", scene: dict[str, Any]) -> None:
+    def _write(self, out: Path, site: Site, scene: dict[str, Any]) -> None:
         """A pose holds only with its lens, so another file gets that too."""
         from uwsim.site.writing import update_site_file
 
@@ -125,7 +125,7 @@ class CalibrateHandEye(BoardOptions):
             scene |= {"lens": mount.lens, "lens_calibration": mount.lens_calibration}
         update_site_file(out, {"cameras": {"scene": scene}})
 
-    def _capture(self, site: "Site", truth: "Site | None") -> "BoardPictures":
+    def _capture(self, site: Site, truth: Site | None) -> BoardPictures:
         from uwsim.hardware.bravo_env import RealBravoEnv
         from uwsim.hardware.calibration.board_pictures import BoardPictures
         from uwsim.hardware.calibration.hand_eye import Capture

@@ -84,13 +84,13 @@ class CalibrateTracking:
         return "\n".join(lines)
 
 
-def _pose(camera: "FixedCamera") -> dict[str, Any]:
+def _pose(camera: FixedCamera) -> dict[str, Any]:
     angles = {key: getattr(camera, key) for key in ("heading", "tilt", "roll")}
     degrees = {f"{key}_deg": round(math.degrees(each), 3) for key, each in angles.items()}
     return {"position": [round(each, 4) for each in camera.position or ()], **degrees}
 
 
-def _snapshot(name: str, camera: "FixedCamera", path: Path) -> Path:
+def _snapshot(name: str, camera: FixedCamera, path: Path) -> Path:
     """The mean of some frames, so that ripples blur a point instead of moving it."""
     import numpy as np
     from PIL import Image

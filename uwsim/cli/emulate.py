@@ -86,7 +86,7 @@ class Emulate:
     def _goal_file(self) -> Path:
         return self.out.expanduser().with_suffix(".goal.png")
 
-    def _python(self, emulator: "Emulator", task: str, settings: dict[str, Any]) -> str:
+    def _python(self, emulator: Emulator, task: str, settings: dict[str, Any]) -> str:
         arguments = {"task": task, "site": str(self.out), **settings}
         if emulator.task.HAS_GOAL_PICTURE:
             arguments["goal_image"] = str(self._goal_file)
@@ -94,7 +94,7 @@ class Emulate:
         listed = ", ".join(f"{key}={value!r}" for key, value in arguments.items())
         return f"from uwsim.hardware import {kind}; env = {kind}({listed})"
 
-    def _obey(self, emulator: "Emulator", words: list[str]) -> None:
+    def _obey(self, emulator: Emulator, words: list[str]) -> None:
         if words[:1] == ["reset"]:
             if len(words) > 2 or not all(word.isdecimal() for word in words[1:]):
                 raise InputError("reset takes one whole number, or none")
@@ -106,7 +106,7 @@ class Emulate:
             emulator.inject(**faults)
             _say(f"Faults in force: {' '.join(words) if faults else 'none'}")
 
-    def _write_goal(self, emulator: "Emulator") -> None:
+    def _write_goal(self, emulator: Emulator) -> None:
         from PIL import Image
 
         from uwsim.io.atomic import atomic_path
@@ -118,7 +118,7 @@ class Emulate:
             _say(f"The goal's {name}: {value.round(3).tolist()}")
 
 
-def _note_ending(emulator: "Emulator", endings: dict[int, str]) -> None:
+def _note_ending(emulator: Emulator, endings: dict[int, str]) -> None:
     """Whoever plays the operator cannot see the pool."""
     verdict = letter.value if (letter := emulator.verdict.latest()) else {}
     for ending in filter(verdict.get, _ENDINGS):

@@ -153,7 +153,7 @@ def _parsed(option: str, text: str) -> Any:
     except ValueError:
         try:
             return yaml.safe_load(text)
-        except (yaml.YAMLError, ValueError):
+        except yaml.YAMLError, ValueError:
             raise InputError(f"{option} cannot read the value {text!r}") from None
 
 

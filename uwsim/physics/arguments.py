@@ -28,7 +28,7 @@ def per_world(name: str, value: Any, count: int, shape: tuple[int, ...] = ()) ->
     """Finite numbers of this shape, given once for all of `count` worlds or once for each."""
     try:
         array = np.asarray(value, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return check_numbers(name, value, shape)
     if array.shape != shape and array.shape != (count, *shape):
         raise InputError(f"{name} must have shape {shape} or {(count, *shape)}, not {array.shape}")

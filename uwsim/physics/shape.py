@@ -67,7 +67,7 @@ class Piece:
         weights = np.diff(np.sort(_SAMPLES), prepend=0)
         return self.hull_centroid + np.einsum("ni,nij->nj", weights, corners[chosen])
 
-    def simplified(self, count: int) -> "Piece":
+    def simplified(self, count: int) -> Piece:
         if len(self.vertices) <= count:
             return self
         spreads, axes = np.linalg.eigh(self.covariance)
@@ -94,7 +94,7 @@ class Shape:
     coefficients: Coefficients
 
     @classmethod
-    def from_hulls(cls, hulls: Sequence[np.ndarray]) -> "Shape":
+    def from_hulls(cls, hulls: Sequence[np.ndarray]) -> Shape:
         """From the vertices, (n, 3) each, of convex pieces. They may overlap."""
         points = [np.asarray(hull, float) for hull in hulls]
         valid = [
@@ -105,7 +105,7 @@ class Shape:
         return cls.from_pieces([Piece(vertices) for vertices in points])
 
     @classmethod
-    def from_pieces(cls, pieces: Sequence[Piece], axes: np.ndarray | None = None) -> "Shape":
+    def from_pieces(cls, pieces: Sequence[Piece], axes: np.ndarray | None = None) -> Shape:
         """`axes` has, as columns, directions that the shape may be aligned with."""
         shares, centroids = _unshared_parts(pieces)
         volumes = shares * [piece.volume for piece in pieces]

@@ -32,7 +32,7 @@ _VELOCITY_STAGE = mujoco.mjtStage.mjSTAGE_VEL.value
 def _live(field: str, doc: str) -> Any:
     """A batch field, where `sim.qpos = x` writes into the worlds as `sim.qpos[:] = x` does."""
 
-    def write(sim: "Simulation", value: Any) -> None:
+    def write(sim: Simulation, value: Any) -> None:
         sim._fields[field][...] = value
 
     return property(lambda sim: sim._fields[field], write, doc=doc)

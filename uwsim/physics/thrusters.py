@@ -52,7 +52,7 @@ class ThrustCurve:
         check_field(self, "linearity", low=0, high=1)
 
     @classmethod
-    def t200(cls, voltage: float = 16.0) -> "ThrustCurve":
+    def t200(cls, voltage: float = 16.0) -> ThrustCurve:
         """A Blue Robotics T200 on 10 to 20 V."""
         volts, *columns = _T200_FITS.T
         check_numbers("T200 voltage", voltage, low=volts[0], high=volts[-1])
@@ -88,7 +88,7 @@ class Thruster:
             raise InputError(f"Thruster.curve must be a ThrustCurve, not {self.curve!r}")
 
     @classmethod
-    def at_site(cls, model: mujoco.MjModel, site: str, **settings: Any) -> "Thruster":
+    def at_site(cls, model: mujoco.MjModel, site: str, **settings: Any) -> Thruster:
         """One that pushes the site's body along the site's z axis."""
         check_choice("site", site, filter(None, (model.site(i).name for i in range(model.nsite))))
         direction = np.empty(3)

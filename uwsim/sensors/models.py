@@ -80,7 +80,7 @@ class Sensors:
             if not isinstance(model := getattr(self, name), SensorModel):
                 raise InputError(f"Sensors.{name} must be a SensorModel, not {model!r}")
 
-    def updated(self, changes: Any) -> "Sensors":
+    def updated(self, changes: Any) -> Sensors:
         """With changed fields. False makes all perfect, or one; True restores its defaults."""
         if isinstance(changes, bool):
             changes = dict.fromkeys(field_names(self), changes)

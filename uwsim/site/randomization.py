@@ -52,7 +52,7 @@ class Randomization:
                     f"randomize.{name} must run from low to high, not {low:g} to {high:g}"
                 )
 
-    def updated(self, changes: Any) -> "Randomization":
+    def updated(self, changes: Any) -> Randomization:
         if changes is False:
             factors = ("optics", "ripples", "light", "thrust", "dynamics", "latency")
             return Randomization(**{n: (n in factors,) * 2 for n in dataclasses.asdict(self)})

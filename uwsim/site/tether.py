@@ -34,7 +34,7 @@ class SiteTether(Tether):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, getattr(checked, name))
 
-    def updated(self, changes: Any) -> "SiteTether | None":
+    def updated(self, changes: Any) -> SiteTether | None:
         """With changed fields. True keeps it, and False or None takes it away."""
         if isinstance(changes, bool | None):
             return self if changes else None

@@ -1,7 +1,6 @@
 """MuJoCo's cameras as lenses and poses."""
 
 import math
-from typing import TypeAlias
 
 import mujoco
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from uwsim.cameras.lens import Lens
 from uwsim.errors import InputError, check_choice, check_whole
 
-Camera: TypeAlias = str | int | mujoco.MjvCamera
+type Camera = str | int | mujoco.MjvCamera
 FREE = -1
 _OPENGL_TO_OPENCV = np.array([1, -1, -1], np.float32)
 

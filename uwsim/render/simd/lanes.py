@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from llvmlite import ir
 from numba import types
@@ -14,7 +14,7 @@ from uwsim.kernels import intrinsic
 
 LANES = 16
 
-Emit: TypeAlias = Callable[..., ir.Value]
+type Emit = Callable[..., ir.Value]
 
 I32 = ir.IntType(32)
 _FLAGS = ("contract",)  # Never "reassoc": shared triangle edges must round alike on both sides.
@@ -33,10 +33,10 @@ MASK = Lanes("Mask", types.boolean, ir.IntType(1))
 VEC = Lanes("Vec", types.float32, ir.FloatType())
 
 # For annotations. A `Vec` is three `Floats`: a point, direction or colour in each lane.
-Floats: TypeAlias = Annotated[Any, FLOATS]
-Ints: TypeAlias = Annotated[Any, INTS]
-Mask: TypeAlias = Annotated[Any, MASK]
-Vec: TypeAlias = Annotated[Any, VEC]
+type Floats = Annotated[Any, FLOATS]
+type Ints = Annotated[Any, INTS]
+type Mask = Annotated[Any, MASK]
+type Vec = Annotated[Any, VEC]
 
 
 @register_model(Lanes)

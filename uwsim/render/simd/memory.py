@@ -159,7 +159,7 @@ def put(typing: Any, shelf: Any, index: Any, record: Any) -> Any:
 @intrinsic
 def take(typing: Any, kind: Any, shelf: Any, index: Any) -> Any:
     """Read back what `put` kept. `kind` is its class, whose annotations give the layout."""
-    fields = get_type_hints(kind.instance_class, include_extras=True).values()
+    fields = [alias.__value__ for alias in get_type_hints(kind.instance_class).values()]
     record = types.BaseTuple.from_types([f.__metadata__[0] for f in fields], kind.instance_class)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:

@@ -78,10 +78,10 @@ class Section:
             check_choice("value", value, choices)
         return str(value)
 
-    def section(self, name: str, keys: Sequence[str]) -> "Section":
+    def section(self, name: str, keys: Sequence[str]) -> Section:
         return Section(self.fields.get(name, {}), self.key(name), keys)
 
-    def sections(self, name: str, keys: Sequence[str]) -> list["Section"]:
+    def sections(self, name: str, keys: Sequence[str]) -> list[Section]:
         entries = self.fields[name]
         if not isinstance(entries, list):
             raise InputError(f"{self.key(name)} must be a list; start each entry with `- `")

@@ -29,7 +29,7 @@ def read_model(path: Path) -> Model:
     reader = importlib.import_module(f"{__package__}.{_READER_OF_SUFFIX[path.suffix.lower()]}")
     try:
         model = reader.read(path)
-    except (InputError, MemoryError, Warning):
+    except InputError, MemoryError, Warning:
         raise
     except Exception as error:  # Parsers meet bad bytes with every kind of exception.
         cause = " ".join(f"{type(error).__name__}: {error}".split())

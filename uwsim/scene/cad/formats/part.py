@@ -28,7 +28,7 @@ class Part:
     uv: np.ndarray | None = None
     texture: np.ndarray | None = None
 
-    def moved(self, transform: np.ndarray) -> "Part":
+    def moved(self, transform: np.ndarray) -> Part:
         """This part under a 4x4 transform, still facing outwards if that mirrors it."""
         linear = np.asarray(transform[:3, :3], float)
         return dataclasses.replace(
