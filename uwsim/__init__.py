@@ -14,6 +14,7 @@ register_built_in()
 # Loaded on first use, so that `import uwsim` does not pay for Numba, MuJoCo or trimesh.
 _MODULE_OF = {
     "Autopilot": "uwsim.control.autopilot",
+    "Dataset": "uwsim.datasets.dataset",
     "Daylight": "uwsim.render.lights",
     "Frame": "uwsim.render.batch",
     "Hydro": "uwsim.physics.hydro",
@@ -36,6 +37,7 @@ _MODULE_OF = {
 }
 __all__ = [
     "Autopilot",
+    "Dataset",
     "Daylight",
     "Frame",
     "Hydro",
@@ -62,6 +64,7 @@ if TYPE_CHECKING:
     from uwsim.cameras.lens import Lens
     from uwsim.cameras.sensor import Sensor
     from uwsim.control.autopilot import Autopilot
+    from uwsim.datasets.dataset import Dataset
     from uwsim.errors import InputError
     from uwsim.physics.hydro import Hydro, estimate_hydro
     from uwsim.physics.simulation import Simulation

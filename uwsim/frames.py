@@ -10,6 +10,13 @@ def rotation_matrices(quaternions: np.ndarray) -> np.ndarray:
     return flat.as_matrix().reshape(*quaternions.shape[:-1], 3, 3)
 
 
+def rigid(rotation: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """The (4, 4) transform that turns and then shifts."""
+    transform = np.eye(4)
+    transform[:3, :3], transform[:3, 3] = rotation, position
+    return transform
+
+
 def heading_of(quaternions: np.ndarray) -> np.ndarray:
     """Of the body's x axis, anticlockwise from world x."""
     w, x, y, z = (quaternions[..., i] for i in range(4))

@@ -16,6 +16,7 @@ Triple = tuple[float, float, float]
 GRAVITY = 9.81  # m/s², as in MuJoCo.
 JERLOV_TYPES = ("I", "IA", "IB", "II", "III", "1C", "3C", "5C", "7C", "9C")
 PRESETS = ("air", "pool", *JERLOV_TYPES)
+SILT_ABSORPTION = (0.07, 0.10, 0.20)  # As a share of its scattering; it absorbs blue most.
 _RGB_WAVELENGTHS_NM = ("600", "525", "450")
 _STEEPEST_SWELL = 0.1  # Significant height over the peak's wavelength in deep water.
 
@@ -97,6 +98,12 @@ class Water:
         fields = dict(changes)
         base = Water.preset(fields.pop("preset")) if "preset" in fields else self
         return updated(base, fields, "water")
+
+    @property
+    def attenuation(self) -> list[float]:
+        """Of a sharp image, in red, green and blue, with the silt's share, 1/m."""
+        parts = zip(self.absorption, self.scattering, SILT_ABSORPTION, strict=True)
+        return [a + b + self.turbidity * (1 + silt) for a, b, silt in parts]
 
     @property
     def is_air(self) -> bool:

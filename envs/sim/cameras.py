@@ -7,7 +7,7 @@ import numpy as np
 
 from uwsim.cameras.lens import Lens
 from uwsim.cameras.mount import camera_axes
-from uwsim.cameras.sensor import ACTION_CAMERA
+from uwsim.cameras.sensor import ACTION_CAMERA, Sensor
 from uwsim.envs.sim.parts.part import MARKER
 from uwsim.envs.sim.world import World
 from uwsim.frames import rotation_matrices, turned
@@ -35,14 +35,14 @@ class Cameras:
             for name in part.mounts
         }
         count, place, base = world.sim.num_worlds, world.place, world.base
-        self._scenes = Scenes(count, len(labels) + len(place.surfaces), len(base.lamp_positions))
-        self._moving, self._fixed = np.split(self._scenes.instances, [len(labels)], axis=1)
+        self.scenes = Scenes(count, len(labels) + len(place.surfaces), len(base.lamp_positions))
+        self._moving, self._fixed = np.split(self.scenes.instances, [len(labels)], axis=1)
         self._surfaces = np.zeros(self._moving.shape, int)
         self._is_marker = labels == MARKER
         self._moving["label"], self._moving["casts_shadow"] = labels, ~self._is_marker
         self._moving["emission"] = 0.5 * self._is_marker
         self._fixed["casts_shadow"][:, : len(place.ground)] = False
-        self._scenes.lamps["cos_edge"] = math.cos(0.6 * base.lamp_beam_angle)
+        self.scenes.lamps["cos_edge"] = math.cos(0.6 * base.lamp_beam_angle)
         self._shown = np.zeros(count, int)
         self._renderers: dict[tuple[str, tuple[int, int]], BatchRenderer] = {}
         self._clear_library()
@@ -57,8 +57,8 @@ class Cameras:
         self._moving["surface"] = np.where(is_hidden, -1, self._surfaces)
         self._positions, self._rotations = poses[..., :3], rotation_matrices(poses[..., 3:])
         self._moving["position"], self._moving["rotation"] = self._positions, self._rotations
-        self._scenes.time[:] = time
-        lamps, to_world = self._scenes.lamps, self._rotations[:, 0].swapaxes(1, 2)
+        self.scenes.time[:] = time
+        lamps, to_world = self.scenes.lamps, self._rotations[:, 0].swapaxes(1, 2)
         if lamps["color"].any():
             base = self._world.base
             lamps["position"] = self._positions[:, :1] + base.lamp_positions @ to_world
@@ -66,19 +66,24 @@ class Cameras:
 
     def take(self, view: str, size: tuple[int, int]) -> Frame:
         """A picture of (height, width) from a camera or "chase", in each world as last posed."""
-        mount = self._world.mounts.get(view)
         if (view, size) not in self._renderers:
-            lens, sensor = (mount.lens, mount.sensor) if mount else (_CHASE_LENS, ACTION_CAMERA)
+            lens, sensor = self.optics(view)
             self._renderers[view, size] = BatchRenderer(
                 self.library, lens.cropped_to(*size[::-1]), sensor, threads=self._world.threads
             )
-        carrier = self._carriers.get(view, 0)
+        return self._renderers[view, size].render(self.scenes, *self.viewpoints(view))
+
+    def optics(self, view: str) -> tuple[Lens, Sensor]:
+        mount = self._world.mounts.get(view)
+        return (mount.lens, mount.sensor) if mount else (_CHASE_LENS, ACTION_CAMERA)
+
+    def viewpoints(self, view: str) -> tuple[np.ndarray, np.ndarray]:
+        """That camera's position and its rotation to the world, in each world as last posed."""
+        mount, carrier = self._world.mounts.get(view), self._carriers.get(view, 0)
         position, rotation = self._positions[:, carrier], self._rotations[:, carrier]
         if mount:
-            pose = position + rotation @ mount.position, rotation @ mount.camera_to_body
-        else:
-            pose = self._chase(position, rotation)
-        return self._renderers[view, size].render(self._scenes, *pose)
+            return position + rotation @ mount.position, rotation @ mount.camera_to_body
+        return self._chase(position, rotation)
 
     def _chase(self, position: np.ndarray, rotation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From beside the robot, kept in the water."""
@@ -111,9 +116,9 @@ class Cameras:
             self._places[paper] = self._add(self._world.site.make_place(paper).surfaces)
         self._fixed["surface"][world] = self._places[paper]
         self._surfaces[world] = self._add(look.surface for look in self._world.looks(world))
-        self._scenes.set_water(world, conditions.water, conditions.daylight)
-        self._scenes.lamps["color"][world] = conditions.rov.lamps
-        self._scenes.seed[world] = conditions.seed
+        self.scenes.set_water(world, conditions.water, conditions.daylight)
+        self.scenes.lamps["color"][world] = conditions.rov.lamps
+        self.scenes.seed[world] = conditions.seed
         self._shown[world] = self._world.revisions[world]
 
     def _add(self, surfaces: Iterable[Surface]) -> list[int]:

@@ -91,13 +91,13 @@ class SimulatedRobot:
         return self._instruments.read() if self._instruments else {}
 
     def look(self) -> dict[str, np.ndarray]:
-        self._pose_cameras(self._sensor_delay, shows_markers=False)
+        self.pose_cameras(self._sensor_delay, shows_markers=False)
         self.frames = {name: self.cameras.take(name, self.image_size) for name in self.camera_names}
         return {name: frame.rgb for name, frame in self.frames.items()}
 
     def watch(self, view: str, size: tuple[int, int], seconds_ago: float = 0.0) -> Frame:
         """A picture with no latency. With cameras, going back fills in between control steps."""
-        self._pose_cameras(np.full(self._count, seconds_ago / PERIOD), shows_markers=True)
+        self.pose_cameras(np.full(self._count, seconds_ago / PERIOD), shows_markers=True)
         return self.cameras.take(view, size)
 
     def close(self) -> None:
@@ -112,7 +112,7 @@ class SimulatedRobot:
     def _snapshot(self) -> np.ndarray:
         return np.column_stack([self.world.poses().reshape(self._count, -1), self.world.sim.time])
 
-    def _pose_cameras(self, steps_ago: np.ndarray, shows_markers: bool) -> None:
+    def pose_cameras(self, steps_ago: np.ndarray, shows_markers: bool) -> None:
         snapshot = self._poses.read(steps_ago) if self._poses else self._snapshot()
         poses, time = snapshot[:, :-1].reshape(self._count, -1, 7), snapshot[:, -1]
         self.cameras.pose(poses, time, shows_markers)

@@ -82,6 +82,16 @@ class Lens:
         """OpenCV's 3x3 camera matrix."""
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
 
+    @property
+    def pinhole(self) -> Lens:
+        """The lens of this image once it is rectified. Its centre has the same magnification."""
+        fx, fy = self.fx * self.port_index, self.fy * self.port_index
+        return Lens(self.width, self.height, fx, fy, self.cx, self.cy)
+
+    @property
+    def is_pinhole(self) -> bool:
+        return not (self.fisheye or any(self.distortion) or self.port_index != 1)
+
     def resized(self, width: int, height: int) -> Lens:
         """The lens of this image scaled to another size."""
         sx, sy = width / self.width, height / self.height

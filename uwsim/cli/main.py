@@ -13,6 +13,7 @@ from uwsim.cli.calibrate_dynamics import CalibrateDynamics
 from uwsim.cli.calibrate_hand_eye import CalibrateHandEye
 from uwsim.cli.calibrate_tracking import CalibrateTracking
 from uwsim.cli.check import PreDiveCheck
+from uwsim.cli.dataset import MakeDataset
 from uwsim.cli.demo import Demo
 from uwsim.cli.emulate import Emulate
 from uwsim.cli.replay import Replay
@@ -23,6 +24,7 @@ from uwsim.errors import InputError
 # A name of two words puts its command in a group.
 COMMANDS: dict[str, Any] = {
     "demo": Demo,
+    "dataset": MakeDataset,
     "train rl": TrainRl,
     "evaluate": Evaluate,
     "view": View,

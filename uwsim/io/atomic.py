@@ -7,10 +7,13 @@ from pathlib import Path
 
 
 @contextlib.contextmanager
-def atomic_path(path: str | Path) -> Iterator[Path]:
-    """Yield a path to write to, with the same suffix; it replaces `path` if the block ends well."""
+def atomic_path(path: str | Path, scratch: Path | None = None) -> Iterator[Path]:
+    """Yield a path to write to, with the same suffix; it replaces `path` if the block ends well.
+
+    It lies beside `path`, or in a `scratch` folder on the same disk.
+    """
     path = Path(path)
-    partial = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    partial = (scratch or path.parent) / f".{uuid.uuid4().hex}{path.suffix}"
     try:
         yield partial
         partial.replace(path)

@@ -72,15 +72,18 @@ class BatchRenderer:
         check_numbers("near", near, low=0)
         check_numbers("far", far, low=near + 1e-6)
         check_numbers("shadow_range", shadow_range, low=0)
-        sensor = updated(Sensor(), sensor or {}, "sensor")
         self.library, self.lens = library, lens
         self._threads = thread_count(threads)
         self._tables = lens_tables(lens)
-        response = sensor.exposure, sensor.auto_exposure, sensor.vignetting, sensor.noise
-        self._constants = np.array([(near, far, shadow_range, *response)], SETTINGS), wave_table()
+        self._ranges = near, far, shadow_range
+        self.set_sensor(updated(Sensor(), sensor or {}, "sensor"))
         self._spaces: list[tuple[Workspace, Band]] = []
         self._blocks, self._lock = 0, threading.Lock()
         self._outputs = Recycler(np.uint8), Recycler(np.float32), Recycler(np.int32)
+
+    def set_sensor(self, sensor: Sensor) -> None:
+        response = sensor.exposure, sensor.auto_exposure, sensor.vignetting, sensor.noise
+        self._constants = np.array([(*self._ranges, *response)], SETTINGS), wave_table()
 
     def render(
         self,

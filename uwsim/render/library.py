@@ -46,9 +46,13 @@ class Library:
     def __len__(self) -> int:
         return len(self._numbers)
 
+    def __getitem__(self, number: int) -> Surface:
+        return self._surfaces[number]
+
     def clear(self) -> None:
         """Forget every surface and its number, to free their memory."""
         self._numbers: dict[Surface, int] = {}
+        self._surfaces: list[Surface] = []
         self._texture_starts: dict[int, int] = {}
         self._packed = PackedSurfaces(
             np.zeros(0, SURFACE),
@@ -64,6 +68,7 @@ class Library:
         if surface not in self._numbers:
             self._pieces.append(self._pack(surface))
             self._numbers[surface] = len(self._numbers)
+            self._surfaces.append(surface)
         return self._numbers[surface]
 
     @property

@@ -6,7 +6,7 @@ import numpy as np
 
 from uwsim.render.lights import Daylight
 from uwsim.render.waves import FRAMES_PER_PERIOD, TEXELS_PER_WAVELENGTH
-from uwsim.water import GRAVITY, Water
+from uwsim.water import GRAVITY, SILT_ABSORPTION, Water
 
 OPTICS = np.dtype(
     [
@@ -35,8 +35,6 @@ OPTICS = np.dtype(
 
 # Share of scattered light that leaves the line of sight for good (Ismiroglou et al. 2025).
 WIDE_ANGLE_SHARE = 0.3
-# Silt absorbs blue most: its absorption, as a share of its scattering.
-_SILT_ABSORPTION = np.array([0.07, 0.10, 0.20])
 # Pure water's own backscatter, 1/m, which makes the clearest sea blue and not black.
 _MOLECULAR_BACKSCATTER = np.array([0.0007, 0.0013, 0.0024])
 # The next two are set by eye against photographs.
@@ -46,7 +44,7 @@ _BEAM_SPREAD = 0.45
 
 def optics_of(water: Water, daylight: Daylight) -> np.ndarray:
     """One `OPTICS` record."""
-    silt_absorption = water.turbidity * _SILT_ABSORPTION
+    silt_absorption = water.turbidity * np.array(SILT_ABSORPTION)
     absorption = water.absorption + silt_absorption
     scattering = np.add(water.scattering, water.turbidity)
     backscatter = _MOLECULAR_BACKSCATTER + water.backscatter_ratio * scattering
@@ -63,7 +61,7 @@ def optics_of(water: Water, daylight: Daylight) -> np.ndarray:
     fields = {
         "wet": not water.is_air,
         "surface_height": -1e9 if water.is_air else water.surface_height,
-        "beam_loss": absorption + scattering,
+        "beam_loss": water.attenuation,
         "wide_loss": absorption + WIDE_ANGLE_SHARE * scattering,
         "depth_loss": water.diffuse_attenuation + silt_loss / toward_sun[2],
         "veil": reflectance * (sun * toward_sun[2] + sky),

@@ -15,6 +15,7 @@ INSTANCE = np.dtype(
         ("scale", "f4"),
         ("tint", "f4", 3),  # Multiplies the surface's colour, in linear light.
         ("emission", "f4"),
+        ("gloss", "f4"),  # Multiplies the strength and the tightness of the surface's highlights.
         ("casts_shadow", "?"),  # Switch it off for the ground, to spend the shadow map better.
     ],
     align=True,
@@ -34,7 +35,7 @@ class Scenes:
 
     def __init__(self, count: int, instances: int, lamps: int = 0) -> None:
         self.instances = np.zeros((count, instances), INSTANCE)
-        self.instances[:] = (-1, -1, 0, np.eye(3), 1, 1, 0, True)
+        self.instances[:] = (-1, -1, 0, np.eye(3), 1, 1, 0, 1, True)
         self.lamps = np.zeros((count, lamps), LAMP)
         self.optics = np.zeros(count, OPTICS)
         self.time = np.zeros(count)

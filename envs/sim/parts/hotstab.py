@@ -9,7 +9,8 @@ from scipy.spatial.transform import Rotation
 
 from uwsim.envs.sim.parts.contacts import add_contact_counter
 from uwsim.envs.sim.parts.fixture import FixedBody
-from uwsim.envs.sim.parts.part import Look, Part, body_pose
+from uwsim.envs.sim.parts.part import Labelled, Look, Part, body_pose
+from uwsim.frames import rigid
 from uwsim.physics.hydro import Hydro
 from uwsim.physics.simulation import Simulation
 from uwsim.scene import receptacle, shapes
@@ -57,6 +58,9 @@ class HeldStab(Part):
 
     def looks(self, world: int) -> list[Look]:
         return [self._look]
+
+    def labelled(self) -> list[Labelled]:
+        return [Labelled(STAB, self._look.surface, rigid(np.eye(3), -receptacle.stab_tip()))]
 
     @functools.cached_property
     def _look(self) -> Look:

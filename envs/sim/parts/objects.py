@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from uwsim.envs.sim.catalog import Catalog
-from uwsim.envs.sim.parts.part import Look, Part, joint_columns
+from uwsim.envs.sim.parts.part import Labelled, Look, Part, joint_columns
 from uwsim.envs.sim.parts.slots import ObjectSlots, slot_names
 from uwsim.frames import quaternion_of, rotation_matrices
 from uwsim.physics.simulation import Simulation
@@ -56,6 +56,9 @@ class Objects(Part):
 
     def mesh(self, world: int, slot: int = 0) -> Mesh:
         return self.catalog.meshes[self.held[world, slot]]
+
+    def labelled(self) -> list[Labelled]:
+        return [Labelled(m.name, m.surface, m.transform_cad_to_mesh) for m in self.catalog.meshes]
 
     def looks(self, world: int) -> list[Look]:
         return [

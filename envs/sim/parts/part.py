@@ -25,6 +25,14 @@ class Look(NamedTuple):
     label: int = MASK_ROBOT
 
 
+class Labelled(NamedTuple):
+    """An object that datasets label. Variants share a name."""
+
+    name: str
+    surface: Surface
+    cad_to_surface: np.ndarray = np.eye(4)
+
+
 class Part:
     """Override what applies. Its arrays are live, with a row for each world.
 
@@ -64,6 +72,11 @@ class Part:
         By default, the geoms that it added, as surroundings.
         """
         return self._geom_looks
+
+    def labelled(self) -> list[Labelled]:
+        """Every object that it may show. By default, its looks that have an object's label."""
+        objects = [look for look in self.looks(0) if 0 < look.label < MASK_ROBOT]
+        return [Labelled(self.sim.model.body(each.body).name, each.surface) for each in objects]
 
     def poses(self) -> np.ndarray:
         """(N, looks, 7) positions and quaternions."""

@@ -1,0 +1,71 @@
+"""The user's own photographs, as backgrounds."""
+
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from uwsim.errors import InputError
+from uwsim.io.images import read_image
+from uwsim.srgb import to_linear
+
+SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
+_MOST_TRIED = 20
+_LEAST_CROP = 0.6  # Of the largest that fits, along each side.
+
+
+def find_photos(sources: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """Files, and the images at any depth in folders, in an order that is the same everywhere."""
+    photos = []
+    for source in sources:
+        path = Path(source).expanduser().absolute()
+        if not path.exists():
+            raise InputError(f"there is no background {str(source)!r}; give an image or a folder")
+        inside = [each.relative_to(path) for each in path.rglob("*")] if path.is_dir() else []
+        # Macs and thumbnailers leave hidden files that only look like images.
+        shown = [each for each in inside if not any(part[0] == "." for part in each.parts)]
+        found = sorted(path / each for each in shown if each.suffix.lower() in SUFFIXES)
+        if path.is_dir() and not found:
+            raise InputError(f"{source} holds no images that end in {', '.join(SUFFIXES)}")
+        photos += found or [path]
+    return photos
+
+
+def read_photo(photos: Sequence[Path], first: int, max_side: int) -> np.ndarray:
+    """That one, or the next that can be read: one damaged file should not end a long run."""
+    errors = []
+    for step in range(min(len(photos), _MOST_TRIED)):
+        try:
+            photo = read_image(photos[(first + step) % len(photos)], "background", max_side)
+        except InputError as error:
+            errors.append(error)
+            continue
+        for skipped in errors:
+            warnings.warn(f"skipped: {skipped}", stacklevel=1)
+        return photo
+    raise errors[0]
+
+
+def random_crop(rng: np.random.Generator, photo: np.ndarray, width: int, height: int) -> np.ndarray:
+    scale = min(photo.shape[0] / height, photo.shape[1] / width) * rng.uniform(_LEAST_CROP, 1)
+    rows, columns = max(round(height * scale), 1), max(round(width * scale), 1)
+    top, left = rng.integers(np.subtract(photo.shape[:2], (rows, columns)) + 1)
+    crop = cv2.resize(photo[top : top + rows, left : left + columns], (width, height))
+    return cv2.flip(crop, 1) if rng.random() < 0.5 else crop
+
+
+def mean_color(photo: np.ndarray) -> np.ndarray:
+    """In linear light."""
+    return to_linear(photo[::16, ::16].mean(axis=(0, 1)) / 255)
+
+
+def in_front_of(photo: np.ndarray, rgb: np.ndarray, is_drawn: np.ndarray) -> np.ndarray:
+    """Edges are softened on the inside only, so that no halo gives an object away."""
+    if photo.shape != rgb.shape:
+        raise InputError(f"the view's photo is {photo.shape}, but the picture is {rgb.shape}")
+    cover = is_drawn.astype(np.float32)
+    cover *= cv2.GaussianBlur(cover, (3, 3), 0.55)
+    return cv2.blendLinear(rgb, photo, cover, 1 - cover)

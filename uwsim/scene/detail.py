@@ -1,0 +1,70 @@
+"""Coarser copies of a surface whose triangles are far smaller than a pixel."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from uwsim.scene.surface import Surface
+from uwsim.scene.topology import area_vectors
+
+MOST_TRIANGLES_DRAWN_WHOLE = 50_000
+_PULL_TO_MEAN = 1e-3  # Decides where a cell's planes do not: along an edge, or across a face.
+
+
+class Detail:
+    """Each copy is made on first use."""
+
+    def __init__(self, surface: Surface) -> None:
+        self._surface = surface
+        self._copies: dict[int, Surface] = {}
+
+    def at(self, pixel_size: float) -> Surface:
+        """What to draw where a pixel spans this many metres. Cells are one to two pixels wide."""
+        if len(self._surface.faces) <= MOST_TRIANGLES_DRAWN_WHOLE or pixel_size <= 0:
+            return self._surface
+        level = math.ceil(math.log2(pixel_size))
+        if level not in self._copies:
+            coarse = clustered(self._surface, 2.0**level)
+            is_worth_it = 0 < len(coarse.faces) < 0.7 * len(self._surface.faces)
+            self._copies[level] = coarse if is_worth_it else self._surface
+        return self._copies[level]
+
+
+def clustered(surface: Surface, cell_size: float) -> Surface:
+    """Join the vertices in each cell of a grid, at the point nearest their triangles' planes.
+
+    That keeps corners and edges where they are (Lindstrom 2000). The triangles that are left keep
+    their own normals, colours and texture coordinates, so creases and seams need no care.
+    """
+    vertices, faces = surface.vertices, surface.faces
+    cells = np.floor(vertices / cell_size).astype(np.int64)
+    cells -= cells.min(axis=0)
+    _, cell = np.unique(np.ravel_multi_index(cells.T, cells.max(axis=0) + 1), return_inverse=True)
+    counts = np.bincount(cell)
+    means = np.stack([np.bincount(cell, axis) / counts for axis in vertices.T], axis=1)
+
+    areas = area_vectors(vertices, faces)
+    weighted = areas / np.sqrt(np.linalg.norm(areas, axis=1, keepdims=True) + 1e-300)
+    corners = cell[faces]
+    quadrics, pulls = np.zeros((len(means), 3, 3)), np.zeros((len(means), 3, 1))
+    for corner, vertex in zip(corners.T, faces.T, strict=True):
+        heights = np.einsum("ij,ij->i", weighted, vertices[vertex] - means[corner])
+        for i, row in enumerate(weighted.T):
+            pulls[:, i, 0] += np.bincount(corner, row * heights, len(means))
+            for j, column in enumerate(weighted.T):
+                quadrics[:, i, j] += np.bincount(corner, row * column, len(means))
+    scales = np.trace(quadrics, axis1=1, axis2=2)[:, None, None] + 1e-300
+    shifts = np.linalg.solve(quadrics / scales + _PULL_TO_MEAN * np.eye(3), pulls / scales)
+    points = means + shifts[..., 0].clip(-cell_size, cell_size)
+
+    kept = faces[(corners != np.roll(corners, 1, axis=1)).all(axis=1)]
+    used, renumbered = np.unique(kept, return_inverse=True)
+    return dataclasses.replace(
+        surface,
+        vertices=points[cell[used]],
+        faces=renumbered.reshape(-1, 3).astype(np.int32),
+        normals=surface.normals[used],
+        colors=surface.colors[used] if np.ndim(surface.colors) == 2 else surface.colors,
+        uv=None if surface.uv is None else surface.uv[used],
+    )
