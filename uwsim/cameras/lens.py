@@ -122,6 +122,11 @@ class Lens:
         x, y = self._distort(x * scale, y * scale)
         return np.stack([self.fx * x + self.cx, self.fy * y + self.cy], axis=-1)
 
+    def shows(self, points_in_camera: np.ndarray) -> np.ndarray:
+        """Whether each of the points (..., 3) falls within the picture."""
+        pixels = self.project(points_in_camera) + 0.5
+        return ((pixels >= 0) & (pixels < (self.width, self.height))).all(axis=-1)
+
     def rays(self, pixels: np.ndarray | None = None) -> np.ndarray:
         """Unit directions (..., 3) in the water for pixels (..., 2); by default, for every pixel.
 

@@ -50,14 +50,17 @@ class LabelCamera:
         drawn = {i: share for i, share in transmissions.items() if share >= self._min_transmission}
         labels = (self._label(view, frame, index, share) for index, share in drawn.items())
         attenuation = 0.0 if view.water.is_air else round(min(view.water.attenuation), 4)
-        lost = len(transmissions) - len(drawn)
+        lost = [
+            _surface_to_camera(view.things[i], view)[:3, 3] for i in transmissions.keys() - drawn
+        ]
+        lost_in_view = int(self.lens.shows(np.array(lost)).sum()) if lost else 0
         return Sample(
             rgb=frame.rgb,
             depth=cv2.threshold(frame.depth, 0.999 * FAR, 0, cv2.THRESH_TOZERO_INV)[1],
             labels=tuple(label for label in labels if label),
             lens=self.lens,
             camera_to_world=view.camera_to_world,
-            conditions=view.conditions | {"attenuation": attenuation, "lost_objects": lost},
+            conditions=view.conditions | {"attenuation": attenuation, "lost_objects": lost_in_view},
             clean=self._render(_drained(view)).rgb if with_clean else None,
         )
 

@@ -108,18 +108,14 @@ class Silhouettes:
             low, high = boxes[:, :2].min(axis=0), (boxes[:, :2] + boxes[:, 2:]).max(axis=0)
             box = (int(low[0]), int(low[1]), int(high[0] - low[0]), int(high[1] - low[1]))
             return box, sum(int(np.count_nonzero(patch.mask)) for patch in patches)
-        if self._shows(corners).all():
+        if self._lens.shows(corners).all():
             return seen.box, int(count)
         tiles = self._rectified._tiles(corners, instance, *camera, skips_frame=False)
         pixels = [np.argwhere(tile.mask)[:, ::-1] + tile.box[:2] for tile in tiles]
         sampled = np.vstack([np.zeros((0, 2)), *pixels])
         sampled = sampled[:: 1 + len(sampled) // _MOST_RAYS_TRACED]
-        inside = self._shows(self._lens.pinhole.rays(sampled)).sum()
+        inside = self._lens.shows(self._lens.pinhole.rays(sampled)).sum()
         return seen.box, round(count * (len(sampled) + 1) / (inside + 1))
-
-    def _shows(self, points_in_camera: np.ndarray) -> np.ndarray:
-        pixels = self._lens.project(points_in_camera) + 0.5
-        return ((pixels >= 0) & (pixels < (self._lens.width, self._lens.height))).all(axis=1)
 
     def _corners_in_camera(self, instance: np.ndarray, *camera: np.ndarray) -> np.ndarray:
         placed = instance[0]

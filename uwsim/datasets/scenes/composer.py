@@ -30,6 +30,7 @@ from uwsim.water import Water
 _USUAL_RANGE = 3.0  # m, which the built-in places have room for.
 _STANDOFF = 1.3  # Radii, from the camera to an object's centre.
 _LAMPS_BY_DAY = 0.2
+_WATERS_TRIED = 6
 _SCENE, _VIEW = 0, 1
 
 Placed = tuple[Piece, np.ndarray, np.ndarray]  # With its position and rotation.
@@ -94,13 +95,16 @@ class Composer:
 
     def view(self, scene: Scene, number: int) -> View:
         rng = np.random.default_rng([self._settings.seed, _VIEW, scene.number, number])
-        look, room = self._look(rng, scene), scene.stage.room.copy()
+        (near, far), room = self._settings.distance, scene.stage.room.copy()
+        most_loss = -math.log(max(self._settings.min_transmission, 1e-99))
+        for _ in range(_WATERS_TRIED):  # Water in which nothing can be seen teaches nothing.
+            look = self._look(rng, scene)
+            sighting = most_loss / max(light_loss(look["water"], look["daylight"]), 1e-9)
+            if sighting > min(1.5 * near, far):
+                break
+        distance = near, max(near, min(far, sighting))
         if scene.stage.open_above:
             room[1, 2] = min(room[1, 2], look["water"].surface_height)
-        near, far = self._settings.distance
-        sighting = -math.log(max(self._settings.min_transmission, 1e-99))
-        sighting /= max(light_loss(look["water"], look["daylight"]), 1e-9)
-        distance = near, max(near, min(far, sighting))
 
         if objects := [each for each in scene.heap if each[0].body.model]:
             piece, center, _ = objects[rng.integers(len(objects))]

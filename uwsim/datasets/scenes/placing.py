@@ -38,8 +38,7 @@ class Sight:
 def roaming_camera(rng: np.random.Generator, room: np.ndarray, reach: float) -> np.ndarray:
     """Somewhere in the room, with a clear `reach` ahead if it can have that."""
     eyes = rng.uniform(*_inset(room, _CLEARANCE), (_TRIES, 3))
-    eyes[:, 2] = room[0, 2] + _CLEARANCE + (eyes[:, 2] - room[0, 2] - _CLEARANCE) * rng.random()
-    tilts = rng.uniform(-0.35, 0.6, _TRIES)
+    tilts = rng.uniform(-0.3, 0.9, _TRIES)
     ahead = _directions(rng.uniform(0, 2 * np.pi, _TRIES), -tilts)
     clear = np.where(ahead > 0, room[1] - eyes, room[0] - eyes) / ahead
     best = np.minimum(clear.min(axis=1), reach).argmax()
@@ -51,7 +50,7 @@ def camera_on(
 ) -> np.ndarray:
     """With `point` somewhere in its picture, from above and within the room."""
     ranges = _preferring_the_first(rng, distance)
-    elevations = np.arcsin(rng.uniform(0.03, 1, _TRIES) ** 1.5)
+    elevations = np.arcsin(rng.uniform(0.05, 1, _TRIES))
     eyes = point + ranges[:, None] * _directions(rng.uniform(0, 2 * np.pi, _TRIES), elevations)
     inside = eyes.clip(*_inset(room, _CLEARANCE))
     eye = inside[np.linalg.norm(eyes - inside, axis=1).argmin()]
