@@ -13,6 +13,7 @@ from uwsim.datasets.scenes.stages import random_weed
 from uwsim.datasets.view import Thing
 from uwsim.scene import shapes
 from uwsim.scene.cad.formats.part import PLAIN_COLOR
+from uwsim.scene.cad.hulls import small_hull
 from uwsim.scene.normals import surface_from_triangles
 from uwsim.scene.objects import VARIED_OBJECT_NAMES, make_object
 from uwsim.scene.surface import Surface
@@ -31,9 +32,8 @@ class Body:
 
     @functools.cached_property
     def hull(self) -> np.ndarray:
-        """Its outermost vertices."""
-        points = self.surface.vertices
-        return points[np.unique([(points @ way).argmax() for way in shapes.icosphere(2)[0]])]
+        """A few points round it. What has no label can do with fewer."""
+        return small_hull(self.surface.vertices, self.radius * (0.01 if self.model else 0.06))
 
     @functools.cached_property
     def radius(self) -> float:
@@ -92,8 +92,7 @@ class Pieces:
         self, rng: np.random.Generator, piece: Piece, position: np.ndarray, rotation: np.ndarray
     ) -> Thing:
         body, like = piece.body, piece.imitates or piece.body
-        is_given = like.model is not None and self._recolor is not None
-        share = self._recolor if is_given and self._recolor is not None else like.is_unpainted
+        share = like.is_unpainted if self._recolor is None or not like.model else self._recolor
         color = random_color(rng) if rng.random() < share else like.albedo * random_tint(rng, 0.15)
         gloss = float(np.exp(rng.uniform(-1.6, 1.0)))
         tint = color / body.albedo

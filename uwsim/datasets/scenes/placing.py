@@ -11,7 +11,7 @@ from uwsim.scene import shapes
 Range = tuple[float, float]
 
 _TRIES = 48
-_CLEARANCE = 0.12  # m, of the camera from walls, floor and surface.
+_CLEARANCE = 0.04  # Of the camera from walls, floor and surface, as a share of its range.
 _ROLL = 0.12  # rad, standard deviation.
 _LATTICE = 96
 
@@ -37,7 +37,7 @@ class Sight:
 
 def roaming_camera(rng: np.random.Generator, room: np.ndarray, reach: float) -> np.ndarray:
     """Somewhere in the room, with a clear `reach` ahead if it can have that."""
-    eyes = rng.uniform(*_inset(room, _CLEARANCE), (_TRIES, 3))
+    eyes = rng.uniform(*_inset(room, _CLEARANCE * reach), (_TRIES, 3))
     tilts = rng.uniform(-0.3, 0.9, _TRIES)
     ahead = _directions(rng.uniform(0, 2 * np.pi, _TRIES), -tilts)
     clear = np.where(ahead > 0, room[1] - eyes, room[0] - eyes) / ahead
@@ -52,7 +52,7 @@ def camera_on(
     ranges = _preferring_the_first(rng, distance)
     elevations = np.arcsin(rng.uniform(0.05, 1, _TRIES))
     eyes = point + ranges[:, None] * _directions(rng.uniform(0, 2 * np.pi, _TRIES), elevations)
-    inside = eyes.clip(*_inset(room, _CLEARANCE))
+    inside = eyes.clip(*_inset(room, _CLEARANCE * distance[1]))
     eye = inside[np.linalg.norm(eyes - inside, axis=1).argmin()]
     pose = looking_at(eye, point, rng.normal(0, _ROLL))
     pose[:3, :3] = pose[:3, :3] @ shapes.aim(sight.rays(rng, 1)[0] * (0.6, 0.6, 1)).T
@@ -73,7 +73,7 @@ class Space:
     def find(self, rng: np.random.Generator, radius: float, distance: Range) -> np.ndarray | None:
         """Occupy a free spot anywhere in the picture, if there is one."""
         offsets = self._sight.rays(rng, _TRIES) * _preferring_the_first(rng, distance)[:, None]
-        return self._first_free(self.eye + offsets @ self._axes.T, np.full(_TRIES, radius))
+        return self._first_free(self.eye + offsets @ self._axes.T, radius)
 
     def find_before(
         self, rng: np.random.Generator, center: np.ndarray, radius: float
@@ -83,16 +83,16 @@ class Space:
         own = share * radius * rng.uniform(0.5, 1.3)
         aside = shapes.unit(np.cross(offset, rng.normal(size=(_TRIES, 3))))
         spots = self.eye + share * (offset + aside * radius * rng.uniform(0.3, 0.9, (_TRIES, 1)))
-        spot = self._first_free(spots, np.full(_TRIES, own))
+        spot = self._first_free(spots, own)
         return None if spot is None else (spot, own)
 
-    def _first_free(self, spots: np.ndarray, radii: np.ndarray) -> np.ndarray | None:
+    def _first_free(self, spots: np.ndarray, radius: float) -> np.ndarray | None:
         margins = np.minimum(spots - self._room[0], self._room[1] - spots).min(axis=1)
         gaps = np.linalg.norm(spots[:, None] - self._spheres[:, :3], axis=2) - self._spheres[:, 3]
-        free = np.flatnonzero(np.minimum(margins, gaps.min(axis=1)) >= radii)
+        free = np.flatnonzero(np.minimum(margins, gaps.min(axis=1)) >= radius)
         if not len(free):
             return None
-        self.occupy(spots[free[0]], radii[free[0]])
+        self.occupy(spots[free[0]], radius)
         return spots[free[0]]
 
 

@@ -15,8 +15,6 @@ _TIMESTEP, _STEPS, _MOST_ROUNDS = 0.005, 50, 16
 _STILL = 0.01  # m/s, at a body's rim.
 _DRAG = 3.0  # 1/s. The water's, which also stops what would roll for ever.
 _UPRIGHT_SHARE = 0.3
-_HULL_VERTICES = 40
-_SHEET = 0.004 * _RADIUS * np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)])
 
 
 def settle(rng: np.random.Generator, pieces: Sequence[Piece]) -> tuple[np.ndarray, np.ndarray]:
@@ -70,9 +68,7 @@ def _model(pieces: Sequence[Piece], hulls: list[np.ndarray], zoom: float) -> muj
     for index, (piece, hull) in enumerate(zip(pieces, hulls, strict=True)):
         model = piece.body.model
         center = model.center_of_mass * zoom if model else hull.mean(axis=0)
-        # A flat sheet has no hull, so each gets a speck of volume.
-        points = np.vstack([hull, center + _SHEET])
-        spec.add_mesh(name=str(index), uservert=points.ravel(), maxhullvert=_HULL_VERTICES)
+        spec.add_mesh(name=str(index), uservert=hull.ravel())
         inertia = [0.3 * (piece.radius * zoom) ** 2] * 3
         body = spec.worldbody.add_body(mass=1, ipos=center, inertia=inertia, explicitinertial=True)
         body.add_freejoint()

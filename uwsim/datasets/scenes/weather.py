@@ -55,9 +55,8 @@ def draw_lamps(rng: np.random.Generator, half_view: float, brightness: float) ->
     """One or two beside the camera, whose beams reach the corners, `half_view` rad off its axis."""
     lamps = np.zeros(rng.integers(1, 3), LAMP)
     offset = rng.uniform((0.08, -0.25, -0.05), (0.3, 0.1, 0.05))
-    lamps["position"] = (offset * np.array([(1, 1, 1), (-1, 1, 1)]))[rng.permutation(2)][
-        : len(lamps)
-    ]
+    lamps["position"] = offset
+    lamps["position"][:, 0] *= rng.permutation([-1, 1])[: len(lamps)]
     lamps["direction"] = shapes.unit(rng.normal((0, 0, 1), 0.06, (len(lamps), 3)))
     lamps["color"] = brightness * random_tint(rng, 0.15) / len(lamps)
     lamps["cos_edge"] = math.cos(min(half_view + rng.uniform(0.25, 0.7), 2.5))
