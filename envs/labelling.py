@@ -13,6 +13,7 @@ from uwsim.datasets.settings import SceneSettings
 from uwsim.datasets.studio import Studio
 from uwsim.datasets.view import Thing, View
 from uwsim.envs.sim.robot import SimulatedRobot
+from uwsim.envs.task import Task
 from uwsim.errors import InputError, check_choice, check_whole
 from uwsim.frames import rigid
 
@@ -40,12 +41,12 @@ class _Rollouts:
         augment: Any = None,
         **options: Any,
     ) -> None:
-        self._task: Any = getattr(env.unwrapped, "task", None)
-        if not isinstance(robot := getattr(self._task, "robot", None), SimulatedRobot):
+        task = getattr(env.unwrapped, "task", None)
+        if not (isinstance(task, Task) and isinstance(robot := task.robot, SimulatedRobot)):
             raise InputError(
                 "labels come from the simulator's truth, so wrap a simulated uwsim env"
             )
-        self._robot, self._every = robot, check_whole("every", every)
+        self._task, self._robot, self._every = task, robot, check_whole("every", every)
         self._camera = camera or ["chase", *self._task.CAMERAS][-1]
         check_choice("camera", self._camera, ["chase", *robot.world.mounts])
         objects = [each for part in robot.world.parts for each in part.labelled()]

@@ -26,7 +26,7 @@ class Bop(Format):
         entry.rgb.paths.append(f"{folder}/rgb/{name}{entry.suffix}")
         if entry.clean:
             entry.clean.paths.append(f"{folder}/rgb_clean/{name}{entry.suffix}")
-        depth = cv2.multiply(sample.depth, MM, dtype=cv2.CV_16U)  # type: ignore[call-overload]
+        depth = cv2.multiply(sample.depth, MM, dtype=cv2.CV_16U)
         files = [File([f"{folder}/depth/{name}.png"], encode_png(depth))]
         for index, label in enumerate(sample.labels):
             for kind, mask in (("mask", label.mask), ("mask_visib", label.visible_mask)):

@@ -5,6 +5,7 @@ camera, water, light, colours and floating things. No view depends on which were
 """
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -39,7 +40,7 @@ Placed = tuple[Piece, np.ndarray, np.ndarray]  # With its position and rotation.
 class Lab(NamedTuple):
     """A site file's own place, in each of its wallpapers, and its water."""
 
-    places: Sequence[Place]
+    places: list[Place]
     water: Water
 
     def as_bytes(self) -> bytes:
@@ -118,7 +119,7 @@ class Composer:
         return View((*things, *scene.stage.things, *weeds), pose, time=time, seed=seed, **look)
 
     def _loose_pieces(self, rng: np.random.Generator) -> list[Piece]:
-        count = rng.integers(*self._settings.per_image, endpoint=True)
+        count = int(rng.integers(*self._settings.per_image, endpoint=True))
         others = range(rng.integers(self._settings.distractors, endpoint=True))
         return self._pieces.objects(rng, count) + [self._pieces.distractor(rng) for _ in others]
 
@@ -132,7 +133,7 @@ class Composer:
         # In a pool too small for the heap, what would stand in a wall is left out.
         margins = np.minimum(positions - stage.room[0], stage.room[1] - positions)
         fits = (margins[:, :2] >= radii).all(axis=1)
-        return [each for *each, ok in zip(pieces, positions, rotations, fits, strict=True) if ok]
+        return list(itertools.compress(zip(pieces, positions, rotations, strict=True), fits))
 
     def _things(
         self, rng: np.random.Generator, scene: Scene, space: Space, distance: Range
@@ -145,8 +146,8 @@ class Composer:
                 space.occupy(center, piece.radius)
         pieces = [] if scene.heap else self._loose_pieces(rng)
         for piece, rotation in zip(pieces, random_rotations(rng, len(pieces)), strict=True):
-            if (center := space.find(rng, piece.radius, _clear_of(piece, distance))) is not None:
-                placed.append((piece, center, rotation))
+            if (spot := space.find(rng, piece.radius, _clear_of(piece, distance))) is not None:
+                placed.append((piece, spot, rotation))
 
         for piece, center, _ in list(placed):
             is_hidden = piece.body.model and rng.random() < self._settings.occluded

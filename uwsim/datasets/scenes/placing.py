@@ -37,7 +37,8 @@ class Sight:
 
 def roaming_camera(rng: np.random.Generator, room: np.ndarray, reach: float) -> np.ndarray:
     """Somewhere in the room, with a clear `reach` ahead if it can have that."""
-    eyes = rng.uniform(*_inset(room, _CLEARANCE * reach), (_TRIES, 3))
+    low, high = _inset(room, _CLEARANCE * reach)
+    eyes = rng.uniform(low, high, (_TRIES, 3))
     tilts = rng.uniform(-0.3, 0.9, _TRIES)
     ahead = _directions(rng.uniform(0, 2 * np.pi, _TRIES), -tilts)
     clear = np.where(ahead > 0, room[1] - eyes, room[0] - eyes) / ahead

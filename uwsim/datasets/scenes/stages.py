@@ -83,13 +83,12 @@ def random_weed(rng: np.random.Generator) -> Surface:
 
 def _meadow(rng: np.random.Generator, stage: Stage) -> tuple[Thing, ...]:
     kinds, height = [random_weed(rng) for _ in range(3)], rng.uniform(0.25, 0.9)
-    roots = rng.uniform(*stage.room * (1.2, 1.2, 0), (rng.integers(40, 120), 3))
-    return tuple(
-        Thing(kinds[index % 3], root, shapes.rotation("z", 7 * turn), height * (0.4 + growth))
-        for index, (root, (turn, growth)) in enumerate(
-            zip(roots, rng.random((len(roots), 2)), strict=True)
-        )
-    )
+    low, high = stage.room * (1.2, 1.2, 0)
+    weeds = []
+    for index in range(rng.integers(40, 120)):
+        turn, size = shapes.rotation("z", rng.uniform(0, 7)), height * rng.uniform(0.4, 1.4)
+        weeds.append(Thing(kinds[index % 3], rng.uniform(low, high), turn, size))
+    return tuple(weeds)
 
 
 # A renderer knows the surfaces that it has packed by their identity, so none is ever made twice.
