@@ -119,9 +119,9 @@ def test_a_mask_of_one_pixel_has_a_box_of_one_pixel():
 def test_an_object_that_is_lost_in_the_murk_is_neither_drawn_nor_labelled():
     data = Dataset("box", camera=PLAIN)
     water = uwsim.Water(absorption=(2, 0.4, 1), scattering=(1, 0.6, 1), surface_height=9)
-    limit = math.log(20)  # At a loss of 1 per metre in green, a twentieth is left.
+    limit = math.log(10)  # At a loss of 1 per metre in green, a tenth is left.
     near, far = (data.take(alone(data, (0, 0, limit + step), water)) for step in (-0.01, 0.01))
-    assert near.labels[0].transmission == pytest.approx(0.0505, abs=1e-4)
+    assert near.labels[0].transmission == pytest.approx(0.101, abs=1e-4)
     assert (far.labels, far.conditions["lost_objects"]) == ((), 1)
     empty = data.take(dataclasses.replace(alone(data, (0, 0, 1), water), things=()))
     assert np.array_equal(far.rgb, empty.rgb) and np.array_equal(far.depth, empty.depth)

@@ -72,7 +72,9 @@ def overlay(sample: Sample, models: Sequence[Model], width: int | None = None) -
             radius = next(model.radius for model in models if model.obj_id == label.obj_id)
             _draw_axes(picture, label, sample, 0.7 * radius, zoom)
             _write(picture, label.name, (box[0], max(box[1] - 3, 10)), color)
-    caption = ", ".join(str(sample.conditions.get(key, "")) for key in ("place", "water"))
+    caption = ", ".join(
+        sample.conditions[key] for key in ("place", "water") if key in sample.conditions
+    )
     _write(picture, caption, (4, size[1] - 6), (255, 255, 255))
     return picture
 

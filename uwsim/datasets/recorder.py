@@ -19,6 +19,7 @@ from uwsim.datasets.studio import Studio
 from uwsim.datasets.view import View
 from uwsim.errors import InputError
 
+_PREVIEW_WIDTH = 800
 _SCENE_OF_NAME = re.compile(r"([0-9]{6})(_[0-9]{6}\.\w+)?")
 
 
@@ -78,7 +79,7 @@ class Recorder:
             del self._open[track]
             raise
         if not (self._folder.path / PREVIEW).exists() and scene.last.labels:
-            sheet = encode_image(overlay(scene.last, self._layout.models), ".jpg")
+            sheet = encode_image(overlay(scene.last, self._layout.models, _PREVIEW_WIDTH), ".jpg")
             self._folder.store([File([PREVIEW], sheet)])
 
     def end_scene(self, track: Any = None) -> None:

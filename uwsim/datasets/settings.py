@@ -37,7 +37,7 @@ class SceneSettings:
     """From pool and the Jerlov types I to 9C."""
     turbidity: tuple[float, float] = (0.0, 0.5)
     """Least and most silt that is added, 1/m."""
-    min_transmission: float = 0.05
+    min_transmission: float = 0.1
     """An object is lost in the murk, and left out, if less of its light reaches the camera."""
     settled: float = 0.5
     """Share of the scenes whose objects lie on the floor; in the rest they float."""
