@@ -185,6 +185,14 @@ def test_a_mistake_gets_one_line_and_writes_nothing(flags, words, tmp_path, caps
     assert words in line and not (tmp_path / "out").exists()
 
 
+def test_a_flag_that_is_repeated_adds_to_its_list(tmp_path, capsys):
+    flags = "--objects cup --images 2 --objects=jug box --preview --formats coco --formats bop"
+    assert main(["dataset", str(tmp_path), *flags.split()]) == 0
+    manifest = json.loads((tmp_path / "dataset.json").read_text())
+    assert [each["name"] for each in manifest["objects"]] == ["cup", "jug", "box"]
+    assert manifest["formats"] == ["coco", "bop"]
+
+
 def test_the_command_takes_a_cad_file(bracket, tmp_path, capsys):
     flags = ["--mesh", str(bracket), "--units", "mm", "--names", "l'équerre", "--images", "5"]
     assert main(["dataset", str(tmp_path), *flags, "--formats", "coco", "--json"]) == 0

@@ -1,5 +1,6 @@
 """The entry point. Commands import what they need when they run, so that help is instant."""
 
+import dataclasses
 import json
 import sys
 import warnings
@@ -62,13 +63,32 @@ def _parsed(arguments: list[str]) -> Any:
         for name, command in COMMANDS.items()
         if name.startswith(f"{first} ")
     }
+    commands, rest = (group, arguments[1:]) if group else (COMMANDS, arguments)
     return tyro.extras.subcommand_cli_from_dict(
-        group or COMMANDS,
+        commands,
         prog=f"uwsim {first}" if group else "uwsim",
         description="Underwater manipulation in MuJoCo.",
-        args=arguments[1:] if group else arguments,
+        args=_with_lists_joined(rest, commands.get("".join(rest[:1]))),
         config=(tyro.conf.FlagCreatePairsOff,),
     )
+
+
+def _with_lists_joined(arguments: list[str], command: Any) -> list[str]:
+    """Of `--mesh a --mesh b`, tyro would keep only the last."""
+    fields = dataclasses.fields(command) if command else ()
+    lists = {field.name for field in fields if str(field.type).endswith(", ...]")}
+    runs: dict[Any, list[str]] = {}
+    run = runs[None] = []
+    for index, word in enumerate(arguments):
+        flag, _, value = word.partition("=")
+        if flag.startswith("--") and (name := flag[2:].replace("-", "_")) in lists:
+            run = runs.setdefault(name, [flag])
+            run += [value] * bool(value)
+        elif flag.startswith("--"):
+            run = runs[index] = [word]
+        else:
+            run.append(word)
+    return [word for run in runs.values() for word in run]
 
 
 def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
