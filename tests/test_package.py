@@ -113,6 +113,7 @@ def test_editing_a_helper_changes_its_kernels_cache_key(installed, tmp_path):
         "docs/tethers.md",
         "docs/vehicles.md",
         "docs/hardware.md",
+        "docs/datasets.md",
     ],
 )
 def test_the_docs_examples_run(page, tmp_path, monkeypatch):

@@ -17,7 +17,7 @@ import pytest
 from uwsim import Dataset, InputError
 from uwsim.cli.main import main
 
-FLAGS = ["--images", "200", "--image-size", "48", "64", "--seed", "7"]
+FLAGS = ["--images", "200", "--height", "48", "--width", "64", "--seed", "7"]
 
 
 def dataset(**changes):

@@ -13,6 +13,9 @@ from uwsim.datasets.settings import USUAL_FORMATS, SceneSettings
 from uwsim.errors import InputError
 from uwsim.settings import field_names
 
+_PASSED_TO_DATASET = ("camera", "port", "backgrounds", "site")
+_PASSED_TO_WRITE = ("formats", "image_format", "workers", "shard", "scheduler")
+
 
 @dataclasses.dataclass(frozen=True)
 class Sources:
@@ -34,8 +37,10 @@ class Sources:
     """An OpenCV, ROS or BOP calibration file; or front, top or scene, of the site."""
     port: str | None = None
     """flat, if the calibration was made in air and the camera looks through a flat port."""
-    image_size: tuple[int, int] | None = None
-    """Height and width to scale and crop to. By default the camera's, or 480 640."""
+    width: int | None = None
+    """Of the pictures, with --height. By default the camera's, or 640."""
+    height: int | None = None
+    """The camera's picture is scaled, and cropped to this shape."""
     backgrounds: tuple[Path, ...] = ()
     """Your photographs, or folders of them."""
     site: Path | None = None
@@ -71,13 +76,11 @@ class MakeDataset(SceneSettings, Sources):
 
         settings = {name: getattr(self, name) for name in field_names(SceneSettings)}
         SceneSettings(**settings)  # Before the meshes, which may take a while.
-        passed = {
-            k: getattr(self, k) for k in ("camera", "port", "image_size", "backgrounds", "site")
-        }
-        work = {
-            k: getattr(self, k)
-            for k in ("formats", "image_format", "workers", "shard", "scheduler")
-        }
+        if (self.width is None) != (self.height is None):
+            raise InputError("give both --width and --height, or neither")
+        settings["image_size"] = None if self.width is None else (self.height, self.width)
+        settings |= {name: getattr(self, name) for name in _PASSED_TO_DATASET}
+        work = {name: getattr(self, name) for name in _PASSED_TO_WRITE}
         console = Console(stderr=True)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
             task = progress.add_task("Preparing (the first run compiles for a minute)", total=None)
@@ -90,7 +93,7 @@ class MakeDataset(SceneSettings, Sources):
 
             objects = [*self._meshes(), *self.objects] or None
             extras = {"symmetries": self._symmetries(), "augment": self._augmenter()}
-            return uwsim.Dataset(objects, **passed, **extras, **settings).write(
+            return uwsim.Dataset(objects, **extras, **settings).write(
                 self.out, **work, preview_only=self.preview, on_preview=show, on_progress=advance
             )
 

@@ -76,7 +76,7 @@ def _parsed(arguments: list[str]) -> Any:
 def _with_lists_joined(arguments: list[str], command: Any) -> list[str]:
     """Of `--mesh a --mesh b`, tyro would keep only the last."""
     fields = dataclasses.fields(command) if command else ()
-    lists = {field.name for field in fields if str(field.type).endswith(", ...]")}
+    lists = {field.name for field in fields if ", ...]" in str(field.type)}
     runs: dict[Any, list[str]] = {}
     run = runs[None] = []
     for index, word in enumerate(arguments):
