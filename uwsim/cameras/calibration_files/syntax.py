@@ -4,6 +4,7 @@
 """
 
 import contextlib
+import io
 import json
 import re
 import zipfile
@@ -30,6 +31,7 @@ _NOT_READ = {
 _DIALECTS = (
     (r"^%YAML.*|^[ \t]*//.*", ""),  # OpenCV's header, and its comments in JSON.
     (r"\\'", "'"),
+    (r"\xa0", " "),  # Pasted from a web page.
     (r"^( *[\w.]+):(?=\S)", r"\1: "),
     (r"^A message was lost!!!\s+total count change: ?\d+\s+total count: ?\d+", ""),  # ROS 2.
 )
@@ -51,7 +53,7 @@ def read_documents(path: Path) -> list[Any]:
     if len(content) > MAX_TEXT_BYTES:
         raise InputError(f"it is over {MAX_TEXT_BYTES:,} bytes, too large for a calibration")
     # OpenCV writes the date in the system's code page.
-    text = content.decode("utf-8-sig", "replace")
+    text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
     try:
         if text.lstrip().startswith("<"):
             return [_xml(ElementTree.fromstring(text.lstrip()))]
@@ -65,8 +67,10 @@ def read_documents(path: Path) -> list[Any]:
     except ElementTree.ParseError as error:
         raise InputError(f"its XML is broken or cut short ({error})") from None
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise InputError(f"it is broken or cut short at line {line} ({error.problem})") from None
+        line = error.problem_mark.line if error.problem_mark else 0
+        shown = "".join(text.split("\n")[line : line + 1])[:30]
+        where = f"line {line + 1}, {shown!r}"
+        raise InputError(f"it is broken or cut short at {where} ({error.problem})") from None
     except yaml.YAMLError:
         raise InputError("it is not UTF-8 text; give YAML, XML, JSON, INI or .npz") from None
     except RecursionError:
