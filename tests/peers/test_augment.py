@@ -341,8 +341,8 @@ def test_the_papers_augmenters_give_one_set_from_any_process(tmp_path):
         return {path.relative_to(tmp_path / name): path.read_bytes() for path in files}
 
     (tmp_path / "papers.py").write_text(PAPERS)
-    options = "--images 12 --image-size 120 160 --places dry --augment papers:augmenter --workers 2"
-    command = [sys.executable, "-m", "uwsim", "dataset", "many", *options.split()]
+    options = "--images 12 --width 160 --height 120 --places dry --augment papers:augmenter"
+    command = [sys.executable, "-m", "uwsim", "dataset", "many", "--workers", "2", *options.split()]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     augmenter = runpy.run_path(tmp_path / "papers.py")["augmenter"]
     dataset = uwsim.Dataset(images=12, image_size=(120, 160), places="dry", augment=augmenter)
@@ -356,7 +356,7 @@ def test_the_papers_augmenters_give_one_set_from_any_process(tmp_path):
 def test_a_mirrored_set_has_no_bop(tmp_path, capsys, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "mirror.py").write_text("import imgaug\naugmenter = imgaug.augmenters.Fliplr(1)")
-    options = "--images 3 --image-size 120 160 --places dry --augment mirror:augmenter"
+    options = "--images 3 --width 160 --height 120 --places dry --augment mirror:augmenter"
     command = ["dataset", str(tmp_path / "set"), *options.split()]
     assert main(command) == 2
     assert "leave bop out" in capsys.readouterr().err
