@@ -26,13 +26,18 @@ SUITES = {
     "faults": "faults.time_to_neutral",
     "overhead": "overhead.step_overhead",
     "identification": "identification.identification",
+    "dataset": "dataset.dataset_speed",
+    "dataset-agreement": "dataset_agreement.dataset_agreement",
+    "dataset-mesh": "dataset_scale.mesh_size",
+    "dataset-memory": "dataset_scale.memory",
     "collection": "learning.collection_speed",
     "transfer": "transfer.transfer",
     "learning": "learning.learning_curves",
 }
-# The first two run in real time, and the last trains nine policies.
-_SLOW = ("identification", "transfer", "learning")
-BY_DEFAULT = tuple(suite for suite in SUITES if suite not in _SLOW)
+# The first two run in real time, the next trains nine policies, and the last writes 8 GB.
+_SLOW = ("identification", "transfer", "learning", "dataset-memory")
+_WITH_PYRENDER = ("dataset", "dataset-agreement")  # `make bench` runs them in .venv-peers.
+BY_DEFAULT = tuple(suite for suite in SUITES if suite not in _SLOW + _WITH_PYRENDER)
 
 
 def main(suites: tuple[str, ...] = BY_DEFAULT, /) -> None:
