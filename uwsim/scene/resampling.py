@@ -54,7 +54,7 @@ def _joined(pieces: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray,
     points, index = weld(pieces[:, :3].reshape(-1, 3))
     faces = index.reshape(-1, 3)
     areas = pieces[:, 3] * np.linalg.norm(area_vectors(points, faces), axis=1, keepdims=True)
-    normals = unit_vectors(sum(sum_rows(corner, areas, len(points)) for corner in faces.T))
+    normals = unit_vectors(sum_rows(index, areas.repeat(3, axis=0)))
     # The weights settle ties, which CAD models are full of.
     way = (np.c_[normals, -normals] * np.tile((1, 1.02, 1.04), 2)).argmax(axis=1)
     cells = np.c_[((points - points.min(axis=0)) / spacing + 0.37).astype(np.int64), way]

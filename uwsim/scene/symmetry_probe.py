@@ -89,14 +89,21 @@ class Probe:
         return np.maximum(distances, _REACH * differs).reshape(len(groups), -1).mean(axis=1)
 
     def fitted(
-        self, group: np.ndarray, placement: Placement, may_turn: bool = True, steps: int = 6
+        self,
+        group: np.ndarray,
+        placement: Placement,
+        witnesses: np.ndarray | None = None,
+        may_turn: bool = True,
+        steps: int = 6,
     ) -> tuple[Placement, float]:
         """A placement near this one that suits most of the surface better, and its misfit.
 
         These are Gauss-Newton steps on the distances of the turned points, with Cauchy's weights.
         """
         points = self.points[self.is_even][:_FITTED_POINTS]
-        own_turns = _drawn(group, self._draws[:_FITTED_POINTS])
+        if witnesses is not None:  # On a round body, only they can fix a twist.
+            points = np.vstack([points, self.points[np.resize(witnesses, 2 * _WITNESSES)]])
+        own_turns = _drawn(group, self._draws[: len(points)])
         best, least = placement, np.inf
         for _ in range(steps):
             center, axes = placement
@@ -113,7 +120,8 @@ class Probe:
             before = np.einsum("nij,ni->nj", turns, away)
             by_turning = np.cross(turned, away) - np.cross(arms, before)
             slopes = np.c_[away - before, by_turning * may_turn]
-            trust = 1 / (1 + (distances / (2 * np.quantile(distances, 0.75) + 1e-9)) ** 2)
+            usual = max(np.quantile(distances, 0.75), 0.1 * TOLERANCE)
+            trust = 1 / (1 + (distances / (2 * usual)) ** 2)
             normal = np.einsum("n,ni,nj->ij", trust, slopes, slopes) + 0.05 * np.eye(6)
             step = -np.linalg.solve(normal, np.einsum("n,ni->i", trust * distances, slopes))
             turn = Rotation.from_rotvec(step[3:]).as_matrix()

@@ -74,8 +74,8 @@ def _about(probe: Probe, placement: Placement, principal: np.ndarray, is_round: 
     across = placement.axes[:, :2]
     low, high = np.linalg.eigvalsh(across.T @ probe.spread @ across)
     is_even, spin = high <= _ALIKE * low, turns_of("C499")
-    if is_even:
-        placement = probe.fitted(spin, placement)[0] if _is_lathed(probe, placement) else placement
+    if is_even and _is_lathed(probe, placement):
+        placement = probe.fitted(spin, placement)[0]
     witnesses = probe.witnesses(spin, placement)
     if not len(witnesses):
         flipped = _confirmed(probe, turns_to_try(turns_of("D1"), 1), placement)
@@ -136,7 +136,7 @@ def _twisted(
 def _confirmed(
     probe: Probe, group: np.ndarray, start: Placement, witnesses: np.ndarray | None = None
 ) -> Placement | None:
-    center, axes = placement = probe.fitted(group, start)[0]
+    center, axes = placement = probe.fitted(group, start, witnesses)[0]
     if witnesses is not None and probe.scores([axes @ group @ axes.T], center, witnesses)[0] > 1:
         return None
     return None if len(probe.witnesses(group, placement)) else placement
@@ -169,10 +169,10 @@ def _axes_of_higher_moments(probe: Probe) -> list[np.ndarray]:
     points, colors = probe.points[probe.is_even], probe.colors[probe.is_even]
     radii = np.linalg.norm(points, axis=1)
     # Weights that sum to nothing leave out the round part, and most of the noise with it.
-    weighings = [(radii - radii.mean(), (3, 4, 6))]
+    weighings = [(radii - radii.mean(), [3, 4, 6])]
     if not probe.is_plain:
         shade = colors[:, colors.var(axis=0).argmax()]
-        weighings.append((shade - shade.mean(), (1, 2, 3, 4)))
+        weighings.append((shade - shade.mean(), [1, 2, 3, 4]))
     axes, units, coarse = [], shapes.unit(points), shapes.icosphere(2)[0]
     for weights, powers in weighings:
         for power in powers:
