@@ -27,6 +27,7 @@ class Match(NamedTuple):
     """Of one object in one picture."""
 
     iou: float
+    pixels: int
     depth_errors: np.ndarray  # mm, where it is visible. The files hold whole millimetres.
 
 
@@ -42,12 +43,13 @@ def dataset_agreement(images: int = 200, seed: int = 1_000_000) -> list[dict[str
 
 
 def compare(bop: Path) -> dict[str, Any]:
-    ious, errors = zip(*_matches(bop), strict=True)
+    ious, pixels, errors = zip(*_matches(bop), strict=True)
     depth_errors = np.concatenate(errors)
     return {
         "objects": len(ious),
         "mean IoU %": 100 * float(np.mean(ious)),
         "worst IoU %": 100 * min(ious),
+        "its pixels": pixels[np.argmin(ious)],
         "depth within 1 mm %": 100 * float(np.mean(depth_errors < 1)),
         "99th percentile mm": float(np.percentile(depth_errors, 99)),
     }
@@ -71,7 +73,7 @@ def _matches(bop: Path) -> Iterator[Match]:
                 name, theirs = f"{number:06d}_{index:06d}.png", drawn > 0
                 mask, visible = (_read(folder / kind / name) > 0 for kind in ("mask", "mask_visib"))
                 iou = np.count_nonzero(mask & theirs) / np.count_nonzero(mask | theirs)
-                yield Match(float(iou), abs(drawn[visible] - depth[visible]))
+                yield Match(float(iou), int(mask.sum()), abs(drawn[visible] - depth[visible]))
     finally:
         renderer.delete()
 
