@@ -14,7 +14,7 @@ import distributed
 import psutil
 import pytest
 
-from uwsim import Dataset, InputError
+from uwsim import Dataset, InputError, Lens
 from uwsim.cli.main import main
 
 FLAGS = ["--images", "200", "--height", "48", "--width", "64", "--seed", "7"]
@@ -183,6 +183,12 @@ def test_a_mistake_gets_one_line_and_writes_nothing(flags, words, tmp_path, caps
     assert main(["dataset", str(tmp_path / "out"), *flags.split()]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert words in line and not (tmp_path / "out").exists()
+
+
+def test_a_calibration_that_fails_in_the_corners_is_reported(tmp_path):
+    lens = Lens(64, 48, 40, 40, 31.5, 23.5, (-0.2, 0, 0, 0))
+    (warning,) = Dataset(camera=lens, images=1, distance=(0.3, 0.4)).write(tmp_path)["warnings"]
+    assert "will be black" in warning and warning in (tmp_path / "summary.txt").read_text()
 
 
 def test_a_flag_that_is_repeated_adds_to_its_list(tmp_path, capsys):

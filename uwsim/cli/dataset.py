@@ -102,11 +102,13 @@ class MakeDataset(SceneSettings, Sources):
             return "Run this again without --preview to write the set."
         if not result["complete"]:
             return f"Wrote shard {self.shard} to {self.out}; the last one to end indexes the set."
-        return (
-            f"{self.out} holds {result['images']:,} images of {sum(result['objects'].values()):,} "
-            f"objects; {result['empty_images']:,} are empty, and {result['lost_objects']:,} "
-            "objects were lost in the murk."
-        )
+        counts = {
+            "Images": result["images"],
+            "with no object": result["empty_images"],
+            "objects": sum(result["objects"].values()),
+            "left out as lost in the murk": result["lost_objects"],
+        }
+        return f"{self.out} is complete. {'; '.join(f'{k}: {n:,}' for k, n in counts.items())}."
 
     def _meshes(self) -> list[Any]:
         columns = {}

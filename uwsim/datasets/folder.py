@@ -147,7 +147,7 @@ class SetFolder:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                 raise
             advice = "free some space and run this again, to go on from here"
-            raise OSError(error.errno, f"the disk of {self.path} is full; {advice}") from None
+            raise OSError(f"the disk of {self.path} is full; {advice}") from None
 
 
 def _record_path(scene: int) -> str:

@@ -45,6 +45,11 @@ def preview(dataset: Dataset, layout: Layout) -> Preview:
             f"the objects are only about {np.median(targets):.0f} pixels across; "
             "check their units, or choose less distance"
         )
+    if blind := _share_without_rays(dataset.lens):
+        doubts.append(
+            f"the calibration fails in {blind:.1%} of the picture, which will be black; "
+            "calibrate again with the board in the corners, or as a fisheye"
+        )
     boxes = np.percentile(targets or [0], (0, 50, 100))
     found = (
         f"In the preview's {len(tiles)} pictures: {len(targets)} objects, "
@@ -115,13 +120,18 @@ def _plan(dataset: Dataset, layout: Layout, size: float) -> list[str]:
         "Camera: {}, at {:g} to {:g} m.".format(_lens(dataset.lens), *dataset.settings.distance),
     ]
     if "bop" in layout.formats and not dataset.lens.is_pinhole:
-        lines.append(f"BOP knows only pinholes, so it gets {_lens(dataset.lens.pinhole)}.")
+        pinhole = _lens(dataset.lens.pinhole)
+        lines.append(f"BOP knows only pinholes, so it gets {pinhole}, which may crop the view.")
     for model in dataset.models:
         extents = format_extents(np.ptp(model.surface_in_cad.vertices, axis=0))
         lines.append(
             f"Object {model.obj_id}, {model.name}: {extents}; symmetry: {model.symmetries}."
         )
     return lines
+
+
+def _share_without_rays(lens: Lens) -> float:
+    return float(np.isnan(lens.resized(160, 120).rays()).any(axis=-1).mean())
 
 
 def _lens(lens: Lens) -> str:

@@ -67,7 +67,7 @@ def write_set(
     scenes = [scene for scene in own if not folder.has(scene)]
     needed = look.bytes_in_all * len(scenes) / dataset.scene_count
     if needed > (free := shutil.disk_usage(folder.path).free):
-        message = f"this needs about {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB are free"
+        message = f"this needs about {needed / 1e6:,.0f} MB, and {free / 1e6:,.0f} MB are free"
         warnings.warn(message, stacklevel=2)
     worthwhile = 1 + len(scenes) * len(dataset.images_of(0)) // _IMAGES_WORTH_A_WORKER
     job, count = Job(dataset, layout, folder), workers or min(thread_budget(), worthwhile)
