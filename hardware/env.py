@@ -3,10 +3,9 @@
 import abc
 import contextlib
 import os
-import sys
 import time
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -19,6 +18,7 @@ from uwsim.envs.task import Task
 from uwsim.errors import InputError, check_choice, check_whole
 from uwsim.hardware.emulators import Emulator
 from uwsim.hardware.errors import DeviceError
+from uwsim.hardware.promptness import prompt
 from uwsim.hardware.recording import Recorder
 from uwsim.hardware.referees.mirror import Mirror
 from uwsim.hardware.referees.referee import RealReferee, read_goal_image
@@ -139,7 +139,7 @@ class RealEnv(TaskEnv, abc.ABC):
             return observation, info
 
     def step(self, action: np.ndarray) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        with self.robot.stopping_on_error(), _prompt_threads():
+        with self.robot.stopping_on_error(), prompt():
             self._check_alive()
             observation, reward, terminated, truncated, info = super().step(action)
             truncated |= bool(self.task.steps[0] >= self._max_steps)
@@ -187,14 +187,3 @@ class RealEnv(TaskEnv, abc.ABC):
 
     def _times(self) -> dict[str, float]:
         return {f"{name}_time": when for name, when in self.robot.times.items()}
-
-
-@contextlib.contextmanager
-def _prompt_threads() -> Iterator[None]:
-    """Beside a busy thread, each wait would otherwise take 5 ms more to get the GIL back."""
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(1e-4)
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(usual)
