@@ -32,6 +32,7 @@ class DeviceProcess:
         self._hung_after = 2 * arguments["safety"]["stop_after"]
         self._requests, self._failure = 0, ""
         self._ending, self._sending = threading.Event(), threading.RLock()
+        self._replacing = threading.Lock()
         self.worker = self._started(None)
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self._watcher.start()
@@ -57,6 +58,11 @@ class DeviceProcess:
         number, worker = self._requests, self.worker
         while self.state["handled"] < number and not self._failure and self.worker is worker:
             time.sleep(_POLL)
+
+    def await_replacement(self) -> None:
+        """If a new process is starting, until it is ready or has failed."""
+        with self._replacing:
+            pass
 
     def close(self) -> None:
         """It raises if no process could halt the robot."""
@@ -101,11 +107,12 @@ class DeviceProcess:
     def _replace(self) -> None:
         process = self.worker.process
         cause = f"the device process {'hung' if process.poll() is None else 'ended'}"
-        self._failure = self._failure or cause
-        process.kill()
-        self.worker.close()
         try:
-            self.worker, self._failure = self._started(cause), ""
+            with self._replacing:
+                self._failure = self._failure or cause
+                process.kill()
+                self.worker.close()
+                self.worker, self._failure = self._started(cause), ""
         except (DeviceError, InputError) as error:
             self._failure = f"{cause}, and a new one failed: {error}; stop the robot by hand"
             self._ending.wait(_RETRY)

@@ -80,6 +80,7 @@ class RealRobot:
                 "nothing could stop the robot: run from a terminal or plug in a gamepad; with an "
                 "emergency stop of your own, set hardware.safety.needs_console to false"
             )
+        self.device.await_replacement()
         self._get_ready("enable")
 
     def settle(self) -> None:
