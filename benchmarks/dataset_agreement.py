@@ -29,6 +29,7 @@ class Match(NamedTuple):
     iou: float
     pixels: int
     depth_errors: np.ndarray  # mm, where it is visible. The files hold whole millimetres.
+    outline_errors: np.ndarray  # Pixels; see `_outline_errors`.
 
 
 def dataset_agreement(images: int = 200, seed: int = 1_000_000) -> list[dict[str, Any]]:
@@ -43,10 +44,12 @@ def dataset_agreement(images: int = 200, seed: int = 1_000_000) -> list[dict[str
 
 
 def compare(bop: Path) -> dict[str, Any]:
-    ious, pixels, errors = zip(*_matches(bop), strict=True)
-    depth_errors = np.concatenate(errors)
+    ious, pixels, errors, outlines = zip(*_matches(bop), strict=True)
+    depth_errors, outline_errors = np.concatenate(errors), np.concatenate(outlines)
     return {
         "objects": len(ious),
+        "outline error px": float(np.abs(outline_errors).mean()),
+        "its bias px": float(np.abs(outline_errors.mean(axis=(0, 1))).max()),
         "mean IoU %": 100 * float(np.mean(ious)),
         "worst IoU %": 100 * min(ious),
         "its pixels": pixels[np.argmin(ious)],
@@ -73,9 +76,24 @@ def _matches(bop: Path) -> Iterator[Match]:
                 name, theirs = f"{number:06d}_{index:06d}.png", drawn > 0
                 mask, visible = (_read(folder / kind / name) > 0 for kind in ("mask", "mask_visib"))
                 iou = np.count_nonzero(mask & theirs) / np.count_nonzero(mask | theirs)
-                yield Match(float(iou), int(mask.sum()), abs(drawn[visible] - depth[visible]))
+                depth_errors = abs(drawn[visible] - depth[visible])
+                outline = _outline_errors(node.mesh.primitives[0].positions, pose, camera, mask)
+                yield Match(float(iou), int(mask.sum()), depth_errors, outline)
     finally:
         renderer.delete()
+
+
+def _outline_errors(vertices: Any, pose: np.ndarray, camera: Any, mask: np.ndarray) -> np.ndarray:
+    """The least and greatest x and y that OpenCV projects the model to, less the mask's edges.
+
+    (1, 2, 2), or empty if the frame cuts the object.
+    """
+    turn, matrix = cv2.Rodrigues(pose[:3, :3])[0], np.reshape(camera["cam_K"], (3, 3)).astype(float)
+    pixels = cv2.projectPoints(vertices.astype(float), turn, pose[:3, 3], matrix, None)[0][:, 0]
+    extremes = np.array([pixels.min(axis=0), pixels.max(axis=0)])
+    corner, size = np.reshape(cv2.boundingRect(mask.view(np.uint8)), (2, 2))
+    is_whole = (extremes > 0).all() and (extremes + 1 < mask.shape[::-1]).all()
+    return (extremes - [corner - 0.5, corner + size - 0.5])[None][: int(is_whole)]
 
 
 def _pictures(bop: Path) -> Iterator[tuple[Path, int, Any, Any]]:

@@ -32,6 +32,7 @@ MISTAKES: dict[str, list[Any]] = {
     "slip": [(4, (0, -0.3, 0, 0, *_OPEN)), _RETREAT],  # The test takes the claw to be shut still.
 }
 _PLANS = [plan for mistake in MISTAKES for plan in ("expert", mistake)]
+_FIRST_SEED = FIRST_EVALUATION_SEED + 1000  # Those before were looked at in making the test.
 _WATERS = ("pool", "II", "3C", "7C")
 _CLOSING_STEPS, _LEARNING_STEPS, _MOST_STEPS = 18, 10, 220
 _LATEST = 2 * CONTROL_RATE  # Steps after the truth.
@@ -94,7 +95,7 @@ def trials(env: Any, first_seed: int, options: dict[str, Any] | None = None) -> 
 
 
 def drag_test(
-    episodes: int = 400, first_seed: int = FIRST_EVALUATION_SEED, image_size: int = 112
+    episodes: int = 400, first_seed: int = _FIRST_SEED, image_size: int = 112
 ) -> list[dict[str, Any]]:
     """Over every built-in object and wallpaper, and four waters."""
     count = episodes // len(_WATERS)

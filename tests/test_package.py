@@ -114,6 +114,7 @@ def test_editing_a_helper_changes_its_kernels_cache_key(installed, tmp_path):
         "docs/vehicles.md",
         "docs/hardware.md",
         "docs/datasets.md",
+        "docs/bop.md",
     ],
 )
 def test_the_docs_examples_run(page, tmp_path, monkeypatch):

@@ -34,6 +34,7 @@ _MODULE_OF = {
     "estimate_hydro": "uwsim.physics.hydro",
     "load_mesh": "uwsim.scene.cad.loading",
     "load_vehicle": "uwsim.vehicles.registry",
+    "read_bop": "uwsim.datasets.bop_reader",
 }
 __all__ = [
     "Autopilot",
@@ -57,6 +58,7 @@ __all__ = [
     "estimate_hydro",
     "load_mesh",
     "load_vehicle",
+    "read_bop",
     "register_task",
 ]
 
@@ -64,6 +66,7 @@ if TYPE_CHECKING:
     from uwsim.cameras.lens import Lens
     from uwsim.cameras.sensor import Sensor
     from uwsim.control.autopilot import Autopilot
+    from uwsim.datasets.bop_reader import read_bop
     from uwsim.datasets.dataset import Dataset
     from uwsim.errors import InputError
     from uwsim.physics.hydro import Hydro, estimate_hydro

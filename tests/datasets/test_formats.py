@@ -80,6 +80,7 @@ def test_yolo_polygons_fill_the_masks(written):
             assert len(row) >= 7 and row[1:].min() > 0 and row[1:].max() < 1
             points = (row[1:].reshape(-1, 2) * (200, 150)).astype(np.int32)
             filled, mask = cv2.fillPoly(np.zeros((150, 200), "u1"), [points], 1), label.visible_mask
+            assert cv2.boundingRect(points) == label.box
             overlaps.append((filled & mask).sum() / (filled | mask).sum())
     assert np.mean(overlaps) > 0.98
 

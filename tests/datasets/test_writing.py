@@ -175,7 +175,7 @@ def test_a_preview_comes_first_and_does_not_bind_the_folder(original, tmp_path, 
         ("--mesh a.stl b.stl c.stl --units mm in", "2 values for 3 meshes"),
         ("--mesh missing.stl --units mm", "missing.stl"),
         ("--symmetry z", "NAME=VALUE"),
-        ("--augment nowhere:aug", "cannot load --augment"),
+        ("--augment nowhere:aug", 'pip install ".[imgaug]"'),
         ("--workers 2 --scheduler tcp://127.0.0.1:1", "give only one"),
     ],
 )

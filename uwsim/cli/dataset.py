@@ -10,7 +10,7 @@ import tyro
 
 import uwsim
 from uwsim.datasets.settings import USUAL_FORMATS, SceneSettings
-from uwsim.errors import InputError
+from uwsim.errors import InputError, require_extra
 from uwsim.settings import field_names
 
 _PASSED_TO_DATASET = ("camera", "port", "backgrounds", "site")
@@ -133,6 +133,7 @@ class MakeDataset(SceneSettings, Sources):
     def _augmenter(self) -> Any:
         if self.augment is None:
             return None
+        require_extra("imgaug", "imgaug")
         sys.path.append(str(Path.cwd()))  # As `python -m` would; a console script leaves it out.
         try:
             return pkgutil.resolve_name(self.augment)

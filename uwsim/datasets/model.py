@@ -63,9 +63,10 @@ class Model:
 
     @functools.cached_property
     def digest(self) -> str:
-        """Of its shape, size, look and frame. Rounding hides how one machine's last bit differs."""
+        """Of all that was given. Rounding hides how one machine's last bit differs."""
         surface, digest = self.surface, hashlib.sha256()
-        for values in (surface.vertices, surface.colors, self.cad_to_surface):
+        stated = [self.stated_symmetries.transforms(1.0)] if self.stated_symmetries else []
+        for values in (surface.vertices, surface.colors, self.cad_to_surface, *stated):
             digest.update(np.rint(np.multiply(values, 1e6) + 0.123).astype(np.int64).tobytes())
         for array in (surface.faces, surface.texture):
             digest.update(b"" if array is None else array.tobytes())

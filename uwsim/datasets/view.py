@@ -17,6 +17,8 @@ from uwsim.scene import shapes
 from uwsim.scene.surface import Surface
 from uwsim.water import Water
 
+_DUSK = 0.1  # Of full daylight.
+
 
 class Thing(NamedTuple):
     """A surface in the world. With a `model`, whose surface it must be, it is labelled."""
@@ -61,6 +63,8 @@ class View:
         if np.abs(axes.T @ axes - np.eye(3)).max() > 1e-4 or np.linalg.det(axes) < 0:
             raise InputError("camera_to_world must be a rotation and a shift, from OpenCV's axes")
         object.__setattr__(self, "camera_to_world", pose)
+        if any(thing.scale != 1 for thing in self.targets):
+            raise InputError("a pose cannot hold a scale; load the mesh at the size that you want")
 
     @property
     def targets(self) -> list[Thing]:
@@ -84,4 +88,5 @@ def light_loss(water: Water, daylight: Daylight) -> float:
 
     Without daylight it is twice as much, as the lamps' light must first go out.
     """
-    return 0.0 if water.is_air else min(water.attenuation) * (1 + (daylight.sun == 0))
+    is_night = daylight.sun + daylight.sky < _DUSK
+    return 0.0 if water.is_air else min(water.attenuation) * (1 + is_night)

@@ -30,8 +30,8 @@ def write_set(
     shard: str = "0/1",
     scheduler: str | None = None,
     preview_only: bool = False,
-    on_preview: Callable[[str], object] = len,
-    on_progress: Callable[[int, int], object] = max,
+    on_preview: Callable[[str], object] = lambda summary: None,
+    on_progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> dict[str, Any]:
     """The bytes are the same however the work is shared, and however often it is interrupted.
 
@@ -77,7 +77,7 @@ def write_set(
         for done, _ in enumerate(landing, len(own) - len(scenes) + 1):
             on_progress(done, len(own))
 
-    if len(folder.scenes()) < dataset.scene_count:
+    if not all(scene in own or folder.has(scene) for scene in range(dataset.scene_count)[::-1]):
         return result
     return result | {"complete": True} | folder.finish(layout, keeps_index=True)
 

@@ -54,29 +54,33 @@ class Library:
         self._numbers: dict[Surface, int] = {}
         self._surfaces: list[Surface] = []
         self._texture_starts: dict[int, int] = {}
-        self._packed = PackedSurfaces(
+        self.packed = PackedSurfaces(
             np.zeros(0, SURFACE),
             np.zeros((0, 3, 3, LANES), np.float32),
             np.zeros((0, 3, CORNER_SIZE), np.float32),
             np.zeros(0, np.int32),
         )
-        self._pieces = [self._packed]
-        self._blocks = self._texels = 0
+        self._stores = list(self.packed)
 
     def add(self, surface: Surface) -> int:
         """The number of a surface, which is packed the first time that it is seen."""
         if surface not in self._numbers:
-            self._pieces.append(self._pack(surface))
+            self._append(self._pack(surface))
             self._numbers[surface] = len(self._numbers)
             self._surfaces.append(surface)
         return self._numbers[surface]
 
-    @property
-    def packed(self) -> PackedSurfaces:
-        if len(self._pieces) > 1:
-            self._packed = PackedSurfaces(*map(np.concatenate, zip(*self._pieces, strict=True)))
-            self._pieces = [self._packed]
-        return self._packed
+    def _append(self, piece: PackedSurfaces) -> None:
+        """The stores double as they fill, or adding surfaces one by one would be quadratic."""
+        filled = []
+        for index, (old, new) in enumerate(zip(self.packed, piece, strict=True)):
+            size = len(old) + len(new)
+            if size > len(self._stores[index]):
+                self._stores[index] = np.empty((len(old) + size, *old.shape[1:]), old.dtype)
+                self._stores[index][: len(old)] = old
+            self._stores[index][len(old) : size] = new
+            filled.append(self._stores[index][:size])
+        self.packed = PackedSurfaces(*filled)
 
     def _pack(self, surface: Surface) -> PackedSurfaces:
         if not len(surface.faces) or not np.isfinite(surface.vertices).all():
@@ -85,7 +89,7 @@ class Library:
         corners = surface.vertices.astype(np.float32)[faces]
         low, high = surface.vertices.min(axis=0), surface.vertices.max(axis=0)
         record = np.zeros(1, SURFACE)
-        record["first_block"], record["blocks"] = self._blocks, len(faces) // LANES
+        record["first_block"], record["blocks"] = len(self.packed.corners), len(faces) // LANES
         record["center"], record["half_sides"] = (low + high) / 2, (high - low) / 2
         record["specular"], record["exponent"] = surface.specular, 1 + 127 * surface.shininess
         record["two_sided"], record["texture_start"] = surface.two_sided, -1
@@ -98,13 +102,11 @@ class Library:
             attributes[..., 8] = _uv_scale(corners, attributes[..., 6:8])[:, None]
             # `_numbers` keeps each surface alive, so an image's id is never reused.
             if id(surface.texture) not in self._texture_starts:
-                self._texture_starts[id(surface.texture)] = self._texels
+                self._texture_starts[id(surface.texture)] = len(self.packed.texels)
                 texels = mipmaps(surface.texture)
             record["texture_start"] = self._texture_starts[id(surface.texture)]
             record["texture_level"] = top_level(surface.texture)
 
-        self._blocks += len(faces) // LANES
-        self._texels += len(texels)
         blocks = np.ascontiguousarray(corners.reshape(-1, LANES, 3, 3).transpose(0, 2, 3, 1))
         return PackedSurfaces(record, blocks, attributes, texels)
 

@@ -31,11 +31,11 @@ def lens_of(calibration: Calibration, size: tuple[int, int] | None) -> Lens:
 
 def _checked_size(calibration: Calibration, given: tuple[int, int] | None) -> tuple[int, int]:
     cx, cy, size = calibration.cx, calibration.cy, calibration.size or given
-    likely = f"about {2 * cy + 1:.0f} {2 * cx + 1:.0f}, by its principal point"
+    likely = f"about {2 * cx + 1:.0f} x {2 * cy + 1:.0f}, by its principal point"
     if size is None:
         raise InputError(
             f"it does not state its image size; give the image size that it was calibrated at, "
-            f"as --image-size HEIGHT WIDTH ({likely})"
+            f"as --width and --height ({likely})"
         )
     height, width = size
     offset, if_swapped = (max(abs(cx / w - 0.5), abs(cy / h - 0.5)) for h, w in (size, size[::-1]))

@@ -7,13 +7,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from uwsim.datasets.formats.bop_models import model_files
-from uwsim.datasets.formats.entry import Entry, File, Format, Records, json_bytes
+from uwsim.datasets.formats.bop_models import MM, model_files
+from uwsim.datasets.formats.entry import Entry, File, Format, Record, Records, json_bytes, json_list
 from uwsim.datasets.sample import Box, Label, Sample
 from uwsim.errors import InputError
 from uwsim.io.png import encode_png
 
-MM = 1000.0
 _SCENE_FILES = ("scene_camera", "scene_gt", "scene_gt_info", "scene_conditions")
 
 
@@ -49,7 +48,8 @@ class Bop(Format):
         yield File(["bop/camera.json"], json_bytes(next(records(splits[0]))["bop"]["camera"], 2))
         for split in ("val", "test"):
             if split in splits:
-                yield File([f"bop/{split}_targets_bop19.json"], _targets(records(split)))
+                yield File([f"bop/{split}_targets_bop19.json"], json_list(_targets(records(split))))
+                yield File([f"bop/{split}_targets_bop24.json"], json_list(_images(records(split))))
         for path, content in model_files(self.models):
             yield File([f"bop/{path}"], content)
 
@@ -63,16 +63,15 @@ def _by_image(values: Sequence[Any]) -> bytes:
     return b"{\n" + b",\n".join(lines) + b"\n}\n"
 
 
-def _targets(records: Iterable[dict[str, Any]]) -> Iterator[bytes]:
-    before = b"\n"
-    yield b"["
+def _images(records: Iterable[Record]) -> Iterator[dict[str, int]]:
     for record in records:
-        for image, counts in enumerate(record["bop"]["targets"]):
-            for obj_id, count in counts:
-                ids = {"scene_id": record["scene"], "im_id": image, "obj_id": obj_id}
-                yield before + json_bytes(ids | {"inst_count": count})
-                before = b",\n"
-    yield b"\n]\n"
+        yield from ({"scene_id": record["scene"], "im_id": i} for i in range(record["images"]))
+
+
+def _targets(records: Iterable[Record]) -> Iterator[dict[str, int]]:
+    for record in records:
+        for ids, counts in zip(_images([record]), record["bop"]["targets"], strict=True):
+            yield from (ids | {"obj_id": obj_id, "inst_count": count} for obj_id, count in counts)
 
 
 def _intrinsics(sample: Sample) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as coco_masks
 
-from uwsim.datasets.formats.entry import Entry, File, Format, Records, json_bytes
+from uwsim.datasets.formats.entry import Entry, File, Format, Records, json_bytes, json_list
 from uwsim.datasets.sample import Label
 
 
@@ -49,8 +49,6 @@ class Coco(Format):
         }
 
     def _text(self, split: str, records: Records) -> Iterator[bytes]:
-        """In pieces, as a large set's annotations would not fit in memory."""
-
         def rows() -> Iterator[tuple[int, Any]]:
             return enumerate((row for record in records(split) for row in record["coco"]), 1)
 
@@ -60,18 +58,13 @@ class Coco(Format):
         ]
         info = {"description": "Synthetic underwater images from uwsim"}
         yield json_bytes({"info": info, "licenses": [], "categories": categories})[:-1]
-        yield from _array("images", ({"id": i} | image for i, (image, _) in rows()))
+        yield b',"images":'
+        yield from json_list(({"id": i} | image for i, (image, _) in rows()))
         ids = itertools.count(1)
         objects = ({"id": next(ids), "image_id": i} | a for i, (_, each) in rows() for a in each)
-        yield from _array("annotations", objects)
+        yield b',"annotations":'
+        yield from json_list(objects)
         yield b"}\n"
-
-
-def _array(key: str, items: Iterable[Any]) -> Iterator[bytes]:
-    yield f',\n"{key}":['.encode()
-    for index, item in enumerate(items):
-        yield (b",\n" if index else b"\n") + json_bytes(item)
-    yield b"]"
 
 
 def _runs(label: Label) -> list[int]:

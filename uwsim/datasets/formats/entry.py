@@ -68,3 +68,11 @@ def stem_of(scene: int, number: int) -> str:
 def json_bytes(value: Any, indent: int | None = None) -> bytes:
     """ASCII, which reads the same under any system's default encoding."""
     return json.dumps(value, indent=indent, separators=None if indent else (",", ":")).encode()
+
+
+def json_list(items: Iterable[Any]) -> Iterator[bytes]:
+    """In pieces, as a large set's would not fit in memory."""
+    yield b"["
+    for index, item in enumerate(items):
+        yield (b",\n" if index else b"\n") + json_bytes(item)
+    yield b"\n]\n"

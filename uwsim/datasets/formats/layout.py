@@ -52,7 +52,6 @@ class Layout:
     def description(self) -> dict[str, Any]:
         objects = [
             {"obj_id": model.obj_id, "name": model.name, "digest": model.digest}
-            | ({"symmetries": str(model.stated_symmetries)} if model.stated_symmetries else {})
             for model in self.models
         ]
         own = {"objects": objects, "formats": list(self.formats), "image_format": self.suffix[1:]}

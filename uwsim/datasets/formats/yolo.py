@@ -11,6 +11,7 @@ from uwsim.datasets.formats.entry import Entry, File, Format, Records, stem_of
 from uwsim.datasets.sample import Label
 
 _SPECK = 4  # Points. A piece or a hole with a shorter outline is not worth a bridge.
+_INTO_PIXEL = 0.45  # Nearly its centre. Loaders that round and that truncate then agree.
 
 
 class Yolo(Format):
@@ -52,7 +53,7 @@ class YoloSegments(Yolo):
     def _points(self, label: Label) -> np.ndarray:
         left, top, width, height = label.box
         mask = label.visible_mask[top : top + height, left : left + width]
-        return polygon_of(mask) + np.array([left + 0.5, top + 0.5])
+        return polygon_of(mask) + np.array([left, top]) + _INTO_PIXEL
 
 
 class Darknet(Yolo):
@@ -86,7 +87,8 @@ def polygon_of(mask: np.ndarray) -> np.ndarray:
     first, *others = sorted((each[:, 0] for each in found), key=len, reverse=True)
     loop = first
     for other in others:
-        if len(other) >= _SPECK or np.ptp(other, axis=0).max() >= _SPECK:
+        sets_box = (other == 0).any() or (other + 1 == mask.shape[::-1]).any()
+        if sets_box or max(len(other), *np.ptp(other, axis=0)) >= _SPECK:
             gaps, nearest = KDTree(loop).query(other)
             start, at = gaps.argmin(), nearest[gaps.argmin()]
             loop = np.vstack([loop[: at + 1], other[start:], other[: start + 1], loop[at:]])
