@@ -104,45 +104,34 @@ class _Rollouts:
         )
 
 
-class RecordLabels(gym.Wrapper[Any, Any, Any, Any]):
-    """Its pictures are its own, so the env may observe anything. Close it to index the set."""
+class _Recording:
+    """What the two wrappers share. Its pictures are its own, so the env may observe anything."""
 
-    def __init__(self, env: gym.Env[Any, Any], out: str | os.PathLike[str], **options: Any) -> None:
-        super().__init__(env)
+    env: Any
+
+    def __init__(self, env: Any, out: str | os.PathLike[str], **options: Any) -> None:
+        super().__init__(env)  # type: ignore[call-arg]
         self._rollouts = _Rollouts(env, out, **options)
 
     def reset(self, **arguments: Any) -> Any:
-        result = super().reset(**arguments)
+        result = self.env.reset(**arguments)
         self._rollouts.record()
         return result
 
     def step(self, action: Any) -> Any:
-        result = super().step(action)
-        self._rollouts.record()
-        return result
-
-    def close(self) -> None:
-        self._rollouts.recorder.close()
-        super().close()
-
-
-class RecordVectorLabels(gym.vector.VectorWrapper):
-    """The same for `gym.make_vec`'s native batch."""
-
-    def __init__(self, env: Any, out: str | os.PathLike[str], **options: Any) -> None:
-        super().__init__(env)
-        self._rollouts = _Rollouts(env, out, **options)
-
-    def reset(self, **arguments: Any) -> Any:
-        result = super().reset(**arguments)
-        self._rollouts.record()
-        return result
-
-    def step(self, actions: Any) -> Any:
-        result = super().step(actions)
+        result = self.env.step(action)
         self._rollouts.record()
         return result
 
     def close(self, **arguments: Any) -> None:
+        """This indexes the set."""
         self._rollouts.recorder.close()
-        super().close(**arguments)
+        self.env.close(**arguments)
+
+
+class RecordLabels(_Recording, gym.Wrapper[Any, Any, Any, Any]):
+    """For a single env."""
+
+
+class RecordVectorLabels(_Recording, gym.vector.VectorWrapper):
+    """For `gym.make_vec`'s native batch."""

@@ -18,7 +18,7 @@ from uwsim.datasets.formats.yolo import polygon_of
 from uwsim.datasets.settings import FORMATS
 from uwsim.scene.objects import make_object
 
-NAMES = ['clé à "molette": #1', "no", "007", "阀门 [a, b]'s"]
+NAMES = ['clé à "molette": #1', "no", "1e3", "阀门 [a, b]'s"]
 LENS = Lens(200, 150, 190, 200, 91.4, 80.2)
 
 
@@ -165,6 +165,7 @@ def test_with_a_distorted_lens_bop_alone_is_rectified(tmp_path):
     raw = read(tmp_path / "yolo/images/train/000000_000000.png")
     rectified = read(tmp_path / "bop/train/000000/rgb/000000.png")
     assert np.array_equal(raw, data[0].rgb)
+    assert yaml.safe_load((tmp_path / "yolo/data.yaml").read_text())["val"] == "images/train"
 
     def difference(picture):
         return np.abs(cv2.blur(picture.astype(float) - rectified, (5, 5))).mean()
@@ -184,3 +185,13 @@ def test_a_bop_name_keeps_its_id_and_yolo_still_counts_from_zero(tmp_path):
 def test_a_name_that_no_format_can_hold_is_refused(name):
     with pytest.raises(InputError, match="one line of text"):
         Dataset(named(name))
+
+
+def test_a_model_in_survey_coordinates_is_refused_for_bop_alone(tmp_path):
+    far = np.eye(4)
+    far[0, 3] = 6e6
+    mesh = dataclasses.replace(make_object("cup"), transform_cad_to_mesh=far)
+    data = Dataset(mesh, camera=LENS, images=1, symmetries={"cup": "none"})
+    with pytest.raises(InputError, match="6,000,000 m from its file's origin"):
+        data.write(tmp_path)
+    assert data.write(tmp_path, formats="yolo")["complete"]

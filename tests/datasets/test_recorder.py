@@ -1,10 +1,12 @@
 import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
-from uwsim import Dataset, InputError
+from uwsim import Dataset, InputError, read_bop
 from uwsim.datasets.recorder import Recorder
 
 PROGRAM = """
@@ -47,4 +49,36 @@ def test_a_view_of_another_sets_objects_is_refused(tmp_path):
         with pytest.raises(InputError, match="not one of this set's"):
             recorder.add(other.view(0))
         recorder.add(data.view(0))
+    assert pictures(tmp_path) == [1, 1, 1]
+
+
+def test_an_interrupted_picture_leaves_the_rest_of_its_scene(tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    data = Dataset(image_size=48, empty=0)
+    with pytest.raises(KeyboardInterrupt), Recorder(tmp_path, data.studio, data.models) as recorder:
+        recorder.add(data.view(0))
+        recorder.add(data.view(1))
+        monkeypatch.setattr(Path, "hardlink_to", interrupt)
+        recorder.add(data.view(2))
+    assert pictures(tmp_path) == [2, 2, 2] and len(read_bop(tmp_path / "bop")) == 2
+    assert len(list(tmp_path.glob("yolo/labels/train/*"))) == 2
+
+
+def test_no_recorder_harms_what_is_there(tmp_path, digests):
+    data = Dataset(image_size=48)
+    with Recorder(tmp_path, data.studio, data.models) as recorder:
+        with pytest.raises(InputError, match="another recorder"):
+            Recorder(tmp_path, data.studio, data.models, append=True)
+        recorder.add(data.view(0))
+    (tmp_path / "yolo/202701_081200.pt").write_text("weights")
+    before = digests(tmp_path)
+    Recorder(tmp_path, data.studio, data.models, append=True).close()
+    assert digests(tmp_path) == before
+
+    shutil.rmtree(tmp_path / ".records")  # As `cp -r set/* copy` leaves it.
+    for append in (False, True):
+        with pytest.raises(InputError, match="holds a set"):
+            Recorder(tmp_path, data.studio, data.models, append=append)
     assert pictures(tmp_path) == [1, 1, 1]

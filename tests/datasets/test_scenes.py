@@ -71,6 +71,15 @@ def test_a_lone_box_of_any_size_settles_flat_on_one_of_its_faces(size, tmp_path)
     assert len(ups) > 1
 
 
+def test_an_instance_is_one_object_in_one_place_throughout_its_scene():
+    data, places = Dataset(images=100, distance=(0.8, 1.2), **SMALL), {}
+    for index in range(100):
+        sample = data[index]
+        for label in sample.labels:
+            pose = sample.camera_to_world @ label.cad_to_camera
+            assert places.setdefault((index // 10, label.instance), pose) == pytest.approx(pose)
+
+
 def test_a_sample_depends_on_nothing_but_its_seed_and_index():
     data = Dataset(images=100, **SMALL)
     forwards = [data[index].rgb for index in range(0, 100, 7)]
@@ -120,6 +129,15 @@ def test_a_damaged_photo_is_skipped_unless_there_is_no_other(tmp_path):
         assert len(list(Dataset(backgrounds=tmp_path, places="photos", images=9, **SMALL))) == 9
 
 
+def test_a_split_whose_only_photo_is_damaged_borrows_one(tmp_path):
+    for index in range(9):
+        cv2.imwrite(str(tmp_path / f"{index}.png"), np.zeros((3, 4000), "u1"))
+    (tmp_path / "9.png").touch()
+    with pytest.warns(UserWarning, match=r"9\.png"):
+        sample = Dataset(backgrounds=tmp_path, places="photos", **SMALL)[-1]
+    assert not sample.rgb[sample.depth == 0].any()
+
+
 def test_a_site_brings_its_pool_its_objects_and_its_camera(tmp_path):
     file = tmp_path / "lab.yaml"
     file.write_text("pool: {length: 3, width: 2, depth: 0.8}\nobjects: [duck, can]\nwater: 3C")
@@ -167,7 +185,7 @@ def test_splits_cover_every_scene_once_and_none_that_is_wanted_is_empty(count, w
         ({"objects": []}, "1 to 1,000 objects"),
         ({"symmetries": {"mug": "z"}}, "choose from: box"),
         ({"port": "dome"}, "choose from: flat, none"),
-        ({"camera": 3}, "camera must be"),
+        ({"camera": np.eye(3)}, "camera must be"),
     ],
 )
 def test_a_mistake_is_named(arguments, words):

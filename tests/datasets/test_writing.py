@@ -13,6 +13,7 @@ from pathlib import Path
 import distributed
 import psutil
 import pytest
+from PIL import Image
 
 from uwsim import Dataset, InputError, Lens
 from uwsim.cli.main import main
@@ -145,6 +146,27 @@ def test_a_different_set_is_not_written_over(changes, options, words, original, 
     with pytest.raises(InputError, match=f"holds a different set .*{words}"):
         dataset(**changes).write(original, **options)
     assert digests(original) == before
+
+
+def test_a_photo_that_is_edited_to_the_same_size_makes_a_different_set(tmp_path):
+    photo, small = tmp_path / "a.bmp", {"images": 2, "image_size": 32}
+    Image.new("RGB", (200, 200), "blue").save(photo)
+    Dataset(backgrounds=photo, **small).write(tmp_path / "set")
+    Image.new("RGB", (200, 200), "red").save(photo)
+    with pytest.raises(InputError, match=r"different set \(backgrounds was"):
+        Dataset(backgrounds=photo, **small).write(tmp_path / "set")
+
+
+def test_of_two_different_runs_that_start_together_one_gives_way(original, tmp_path, digests):
+    with pytest.raises(InputError, match="different set"):
+        dataset(seed=1).write(tmp_path, on_preview=lambda _: dataset().write(tmp_path))
+    assert digests(tmp_path) == digests(original)
+
+
+def test_objects_that_do_not_fit_the_pool_are_reported(tmp_path):
+    (tmp_path / "tank.yaml").write_text("pool: {length: 0.6, width: 0.5, depth: 0.3}")
+    data = Dataset(site=tmp_path / "tank.yaml", places="site", image_size=48)
+    assert "far fewer objects" in data.write(tmp_path / "set", preview_only=True)["warnings"][0]
 
 
 def test_other_files_are_not_written_among(tmp_path):

@@ -13,7 +13,7 @@ def test_a_finely_cut_box_keeps_its_faces_edges_and_corners():
         box = box.subdivide()
     turn = shapes.rotation("x", 0.4) @ shapes.rotation("z", 0.9)
     coarse = clustered(surface_from_triangles(box.vertices @ turn.T, box.faces), 0.008)
-    assert len(coarse.faces) < len(box.faces) / 10
+    assert len(coarse.faces) < len(box.faces) / 3
     beyond = np.abs(coarse.vertices @ turn) - (0.1, 0.05, 0.03)
     assert np.abs(beyond.max(axis=1)).max() < 1e-4
     assert (np.abs(beyond).max(axis=1) < 1e-4).any()
@@ -32,3 +32,11 @@ def test_a_dense_sphere_is_drawn_coarser_from_afar_and_a_small_mesh_never_is():
     assert np.abs(far.colors - np.abs(far.vertices) / 0.1).max() < 0.1
     small = surface_from_triangles(*shapes.icosphere(3))
     assert Detail(small).at(1) is small
+
+
+def test_a_wire_thinner_than_a_cell_keeps_its_thickness():
+    ring = trimesh.creation.torus(0.1, 0.0015, major_sections=800, minor_sections=48)
+    coarse = clustered(surface_from_triangles(ring.vertices, ring.faces), 0.006)
+    assert len(coarse.faces) < len(ring.faces) / 2
+    from_core = np.hypot(np.hypot(*coarse.vertices[:, :2].T) - 0.1, coarse.vertices[:, 2])
+    assert np.abs(from_core - 0.0015).max() < 0.05 * 0.006

@@ -112,7 +112,7 @@ class LabelCamera:
         return Label(
             obj_id=thing.model.obj_id,
             name=thing.model.name,
-            instance=index,
+            instance=index if thing.instance is None else thing.instance,
             cad_to_camera=_surface_to_camera(thing, view) @ thing.model.cad_to_surface,
             mask=mask,
             visible_mask=visible,

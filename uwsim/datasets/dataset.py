@@ -10,7 +10,7 @@ from typing import Any
 
 from uwsim.datasets.inputs import chosen_lens, chosen_meshes
 from uwsim.datasets.model import make_models
-from uwsim.datasets.photos import find_photos
+from uwsim.datasets.photos import find_photos, fingerprint
 from uwsim.datasets.sample import Sample
 from uwsim.datasets.scenes.composer import Composer, Lab, Scene
 from uwsim.datasets.settings import PLACES, SceneSettings, as_tuple
@@ -111,9 +111,9 @@ class Dataset:
 
     def description(self) -> dict[str, Any]:
         """What decides its samples, beside its studio and models. It names no path."""
-        photos = [(photo.name, photo.stat().st_size) for photo in self._photos]
+        photos = b"".join(map(fingerprint, self._photos))
         return dataclasses.asdict(self.settings) | {
-            "backgrounds": _digest(repr(photos).encode()) if photos else None,
+            "backgrounds": _digest(photos) if photos else None,
             "site": self._lab and _digest(self._lab.as_bytes()),
         }
 
@@ -122,11 +122,10 @@ class Dataset:
         return functools.lru_cache(_SCENES_KEPT)(self._compose)
 
     def _compose(self, number: int) -> Scene:
-        photos = self._photos
-        if len(photos) >= _FEWEST_PHOTOS_TO_SPLIT:
-            own = divide(len(photos), self.settings.splits)[self.split_of(number)]
-            photos = photos[own.start : own.stop]
-        return self._composer.scene(number, photos)
+        own = range(len(self._photos))
+        if len(own) >= _FEWEST_PHOTOS_TO_SPLIT:
+            own = divide(len(own), self.settings.splits)[self.split_of(number)]
+        return self._composer.scene(number, self._photos, own)
 
     def _places(self) -> list[str]:
         """By default, what the user brought gets every other scene."""

@@ -9,6 +9,7 @@ import collections
 import contextlib
 import errno
 import importlib.metadata
+import itertools
 import json
 import os
 import shutil
@@ -24,8 +25,9 @@ from uwsim.io.atomic import atomic_path
 
 FORMAT_VERSION = 1
 MANIFEST, PREVIEW, SUMMARY, TOTALS = "dataset.json", "preview.jpg", "summary.txt", "totals.json"
-_RECORDS, _SCRATCH = ".records", ".partial"
-_LITTER = {_SCRATCH, ".DS_Store", "lost+found"}
+LOCK, _RECORDS, _SCRATCH = ".lock", ".records", ".partial"
+_BY_SPLIT = "yolo*/images", "yolo*/labels", "darknet", "coco", "clean"
+_LITTER = {LOCK, _SCRATCH, ".DS_Store", "lost+found"}
 
 
 class SetFolder:
@@ -52,8 +54,7 @@ class SetFolder:
     def claim(self) -> None:
         self.check()
         if self._stored_manifest() != self._manifest:
-            for name in (PREVIEW, SUMMARY):
-                (self.path / name).unlink(missing_ok=True)
+            self.remove((PREVIEW, SUMMARY))
             self.store([File([MANIFEST], json_bytes(self._manifest, 2) + b"\n")])
 
     def store(self, files: Iterable[File]) -> list[tuple[str, bool]]:
@@ -70,7 +71,34 @@ class SetFolder:
         return stored
 
     def keep(self, record: Record, files: list[tuple[str, bool]]) -> None:
+        self.check()
         self.store([File([_record_path(record["scene"])], json_bytes(record | {"files": files}))])
+
+    def begin(self, scene: int) -> None:
+        """Mark a scene that no later run could make again, and so would have to clear away."""
+        self.store([File([f"{_RECORDS}/{scene:06d}.begun"], b"")])
+
+    def drop_unfinished(self) -> None:
+        """The pictures of such a scene would be in no index, and BOP's tools trip on them."""
+        for mark in (self.path / _RECORDS).glob("*.begun"):
+            if not mark.with_suffix(".json").exists():
+                for split, top in itertools.product(SPLITS, _BY_SPLIT):
+                    self.remove(self.path.glob(f"{top}/{split}/{mark.stem}_??????.*"))
+                for folder in self.path.glob(f"bop/*/{mark.stem}"):
+                    shutil.rmtree(folder)
+            mark.unlink()
+
+    def remove(self, paths: Iterable[str | Path]) -> None:
+        for path in list(paths):
+            (self.path / path).unlink(missing_ok=True)
+
+    @property
+    def has_pictures(self) -> bool:
+        return bool(self._inside() - {MANIFEST, PREVIEW, SUMMARY, _RECORDS})
+
+    @property
+    def has_records(self) -> bool:
+        return (self.path / _RECORDS).is_dir()
 
     def has(self, scene: int) -> bool:
         """Whether all its files are there. After a power cut, some may be there but empty."""

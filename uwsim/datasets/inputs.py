@@ -24,10 +24,10 @@ def chosen_meshes(objects: Any, site: Site | None) -> list[Mesh]:
     """By default the site's, if it lists its own, or else the paper's four."""
     if objects is None:
         objects = site.objects if site and site.objects != Site.objects else POSE_OBJECT_NAMES
-    for entry in as_tuple(objects):
+    for entry in (objects := as_tuple(objects)):
         if not isinstance(entry, Mesh):
             check_choice("object", entry, [*OBJECT_NAMES, "a mesh from load_mesh"])
-    return [each if isinstance(each, Mesh) else make_object(each) for each in as_tuple(objects)]
+    return [each if isinstance(each, Mesh) else make_object(each) for each in objects]
 
 
 def chosen_lens(camera: Any, port: str | None, image_size: Any, site: Site | None) -> Lens:
@@ -35,12 +35,14 @@ def chosen_lens(camera: Any, port: str | None, image_size: Any, site: Site | Non
     size, camera = checked_size(image_size), "front" if site and camera is None else camera
     if camera is None or isinstance(camera, Lens):
         lens = camera or _PAPERS_LENS
-    elif camera in field_names(Cameras):
+    elif isinstance(camera, str) and camera in field_names(Cameras):
         lens = getattr(site.cameras if site else Cameras(), camera).lens
     elif isinstance(camera, str | os.PathLike):
         lens = read_lens(Path(camera).expanduser(), size)
     else:
-        raise InputError(f"camera must be a Lens, a calibration file or a name, not {camera!r}")
+        raise InputError(
+            f"camera must be a Lens, a calibration file or a name, not {type(camera).__name__}"
+        )
     if port is not None:
         check_choice("port", port, PORTS)
         index = Water.refractive_index if port == "flat" else 1.0

@@ -2,7 +2,9 @@
 
 import os
 import warnings
+import zlib
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 import cv2
@@ -14,6 +16,7 @@ from uwsim.srgb import to_linear
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
 _MOST_TRIED = 20
+_SAMPLE_BYTES = 16384
 _LEAST_CROP = 0.6  # Of the largest that fits, along each side.
 
 
@@ -34,12 +37,25 @@ def find_photos(sources: Iterable[str | os.PathLike[str]]) -> list[Path]:
     return photos
 
 
-def read_photo(photos: Sequence[Path], first: int, max_side: int) -> np.ndarray:
-    """That one, or the next that can be read: one damaged file should not end a long run."""
-    errors = []
-    for step in range(min(len(photos), _MOST_TRIED)):
+def fingerprint(photo: Path) -> bytes:
+    """A sample of it, as reading every photo whole could take longer than the set."""
+    with photo.open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(size // 2 - _SAMPLE_BYTES // 2, 0))
+        return b"%d %d," % (size, zlib.crc32(file.read(_SAMPLE_BYTES)))
+
+
+def read_photo(photos: Sequence[Path], own: range, first: int, max_side: int) -> np.ndarray:
+    """The `first` of one's `own`. One damaged file should not end a long run, so failing that the
+    next that can be read, and in the end one of the others.
+    """
+    errors, order = (
+        [],
+        chain(own[first:], own[:first], range(own.start), range(own.stop, len(photos))),
+    )
+    for index in islice(order, _MOST_TRIED):
         try:
-            photo = read_image(photos[(first + step) % len(photos)], "background", max_side)
+            photo = read_image(photos[index], "background", max_side)
         except InputError as error:
             errors.append(error)
             continue

@@ -16,6 +16,7 @@ from uwsim.scene.units import format_extents
 _COLUMNS, _ROWS, _TILE_WIDTH = 4, 3, 560
 _COLORS = (255, 220, 0), (255, 90, 255), (0, 255, 160), (255, 130, 60), (120, 200, 255)
 _AXIS_COLORS = (255, 40, 40), (40, 255, 40), (60, 90, 255)
+_FEW = 0.4  # Of the objects that are asked for. About 0.8 usually show.
 _SMALL_BOX = 12  # Pixels.
 
 
@@ -38,8 +39,14 @@ def preview(dataset: Dataset, layout: Layout) -> Preview:
         lost += files.last.conditions["lost_objects"]
 
     doubts, size = [], float(np.mean(sizes)) * len(dataset)
+    expected = len(tiles) * np.mean(dataset.settings.per_image) * (1 - dataset.settings.empty)
     if lost > len(targets):
         doubts.append("most objects are lost in the murk; choose clearer water, or less distance")
+    elif len(targets) < _FEW * expected - 3:
+        doubts.append(
+            "far fewer objects show than were asked for; they may not fit the pool or the picture, "
+            "or a heap may not fit the range of distances"
+        )
     elif targets and np.median(targets) < _SMALL_BOX:
         doubts.append(
             f"the objects are only about {np.median(targets):.0f} pixels across; "
@@ -119,6 +126,8 @@ def _plan(dataset: Dataset, layout: Layout, size: float) -> list[str]:
         f"Formats: {', '.join(layout.formats)}; about {max(size / 1e6, 1):,.0f} MB.",
         "Camera: {}, at {:g} to {:g} m.".format(_lens(dataset.lens), *dataset.settings.distance),
     ]
+    if "val" not in dataset.splits and layout.formats.keys() - {"coco", "bop"}:
+        lines.append(f"With no val split, YOLO will validate on {next(iter(dataset.splits))}.")
     if "bop" in layout.formats and not dataset.lens.is_pinhole:
         pinhole = _lens(dataset.lens.pinhole)
         lines.append(f"BOP knows only pinholes, so it gets {pinhole}, which may crop the view.")

@@ -2,25 +2,24 @@
 
 import collections
 import os
-import re
-import shutil
 import weakref
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-from uwsim.datasets.folder import PREVIEW, SetFolder
+import filelock
+
+from uwsim.datasets.folder import LOCK, PREVIEW, SetFolder
 from uwsim.datasets.formats.entry import File
 from uwsim.datasets.formats.layout import Layout, SceneFiles, encode_image
 from uwsim.datasets.model import Model
 from uwsim.datasets.preview import overlay
-from uwsim.datasets.settings import FORMATS, USUAL_FORMATS, checked_splits
+from uwsim.datasets.settings import USUAL_FORMATS, checked_splits
 from uwsim.datasets.splits import divide
 from uwsim.datasets.studio import Studio
 from uwsim.datasets.view import View
 from uwsim.errors import InputError
 
 _PREVIEW_WIDTH = 800
-_SCENE_OF_NAME = re.compile(r"([0-9]{6})(_[0-9]{6}\.\w+)?")
 
 
 class Recorder:
@@ -45,14 +44,23 @@ class Recorder:
         self._layout, self._shares = Layout(studio, models, formats, image_format), splits
         description = self._layout.description() | {"splits": checked_splits(splits)}
         self._folder = folder = SetFolder(out, description | {"recorded": True})
-        folder.claim()
-        if folder.scenes() and not append:
-            raise InputError(f"{folder.path} holds a set; name another folder, or pass append=True")
-        _drop_unfinished(folder)
+        folder.check()
+        lock = _locked(folder)
+        try:
+            if folder.has_pictures and not (append and folder.has_records):
+                mend = "its .records folder is gone" if append else "or pass append=True"
+                raise InputError(f"{folder.path} holds a set; name another folder ({mend})")
+            folder.claim()
+            folder.drop_unfinished()
+        except BaseException:
+            lock.release()
+            raise
         self._counts = collections.Counter({k: len(v) for k, v in folder.count()[1].items()})
         self._next = max(folder.scenes(), default=-1) + 1
         self._open: dict[Any, tuple[SceneFiles, list[tuple[str, bool]]]] = {}
-        self._close = weakref.finalize(self, _finish, folder, self._layout, self._open, os.getpid())
+        self._close = weakref.finalize(
+            self, _finish, folder, self._layout, self._open, lock, os.getpid()
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -70,13 +78,17 @@ class Recorder:
         if not self._close.alive:
             raise InputError("the recorder is closed")
         if track not in self._open:
-            self._open[track] = SceneFiles(self._layout, self._next, self._next_split()), []
+            self._folder.begin(number := self._next)
             self._next += 1
+            self._open[track] = SceneFiles(self._layout, number, self._next_split()), []
         scene, stored = self._open[track]
+        count, files = len(scene), list[File]()
         try:
-            stored += self._folder.store(scene.add(view))
-        except BaseException:  # Its rows and its files may no longer agree.
-            del self._open[track]
+            files = scene.add(view)
+            stored += self._folder.store(files)
+        except BaseException:  # After Ctrl-C too, the scene keeps its earlier pictures.
+            scene.keep_first(count)
+            self._folder.remove(path for file in files for path in file.paths)
             raise
         if not (self._folder.path / PREVIEW).exists() and scene.last.labels:
             sheet = encode_image(overlay(scene.last, self._layout.models, _PREVIEW_WIDTH), ".jpg")
@@ -98,25 +110,32 @@ class Recorder:
         return split
 
 
+def _locked(folder: SetFolder) -> filelock.BaseFileLock:
+    """It keeps other recorders out, as each would number its scenes from 0."""
+    lock = filelock.FileLock(folder.path / LOCK, thread_local=False)
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        raise InputError(
+            f"another recorder is writing to {folder.path}; give each env a folder of its own, "
+            "or use RecordVectorLabels"
+        ) from None
+    return lock
+
+
 def _end(folder: SetFolder, scene: SceneFiles, stored: list[tuple[str, bool]]) -> None:
-    files, record = scene.close()
-    folder.keep(record, stored + folder.store(files))
+    if len(scene):
+        files, record = scene.close()
+        folder.keep(record, stored + folder.store(files))
 
 
-def _finish(folder: SetFolder, layout: Layout, scenes: dict[Any, Any], pid: int) -> Any:
-    if os.getpid() != pid:
+def _finish(folder: SetFolder, layout: Layout, scenes: dict[Any, Any], lock: Any, pid: int) -> Any:
+    if os.getpid() != pid:  # A forked child is ending.
         return None
-    while scenes:
-        _end(folder, *scenes.popitem()[1])
-    _drop_unfinished(folder)
-    return folder.finish(layout, keeps_index=False) if folder.scenes() else folder.sweep()
-
-
-def _drop_unfinished(folder: SetFolder) -> None:
-    """Pictures of a scene that never ended would be in no index, and BOP's tools trip on them."""
-    kept = set(folder.scenes())
-    for top in (*FORMATS, "clean"):
-        pattern = "*/*" if top == "bop" else "**/*.*"
-        for path in list((folder.path / top).glob(pattern)):
-            if (match := _SCENE_OF_NAME.fullmatch(path.name)) and int(match[1]) not in kept:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+    try:
+        while scenes:
+            _end(folder, *scenes.popitem()[1])
+        folder.drop_unfinished()
+        return folder.finish(layout, keeps_index=False) if folder.scenes() else folder.sweep()
+    finally:
+        lock.release()

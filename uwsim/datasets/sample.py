@@ -18,7 +18,7 @@ class Label:
 
     Attributes:
         obj_id, name: Of its model.
-        instance: Tells it from the others, in every picture of one arrangement.
+        instance: Tells it from the others, in every picture of one scene.
         cad_to_camera: (4, 4), from the CAD file's own frame to OpenCV's camera axes, m. None after
             an augmenter has warped the picture in a way that no camera could.
         mask, visible_mask: (H, W) bool: as if nothing hid it, and as it is seen.

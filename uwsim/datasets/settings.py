@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from uwsim.errors import InputError, check_choice, check_field, check_numbers, check_whole
@@ -14,7 +15,7 @@ USUAL_FORMATS = ("yolo", "coco", "bop")
 SPLITS = ("train", "val", "test")
 IMAGES_OF_PRESET = {"default": 1000, "paper": 33_920}
 MAX_IMAGES = 10_000_000  # BOP numbers its scenes with six digits.
-_MOST_PER_IMAGE = 50
+MOST_PER_IMAGE = 50
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -57,14 +58,14 @@ class SceneSettings:
         images = IMAGES_OF_PRESET[self.preset] if self.images is None else self.images
         self._set("images", check_whole("images", images, 1, MAX_IMAGES))
         self._set("seed", check_whole("seed", self.seed, 0))
-        self._set("distractors", check_whole("distractors", self.distractors, 0, _MOST_PER_IMAGE))
+        self._set("distractors", check_whole("distractors", self.distractors, 0, MOST_PER_IMAGE))
         self._set("clean", bool(self.clean))
         for name in ("min_transmission", "settled", "occluded", "empty", "recolor"):
             if name != "recolor" or self.recolor is not None:
                 check_field(self, name, low=0, high=1)
         self._set("splits", checked_splits(self.splits))
 
-        limits = {"distance": (0.02, 30), "turbidity": (0, 20), "per_image": (1, _MOST_PER_IMAGE)}
+        limits = {"distance": (0.02, 30), "turbidity": (0, 20), "per_image": (1, MOST_PER_IMAGE)}
         for name, (least, most) in limits.items():
             check_field(self, name, (2,), least, most)
             low, high = getattr(self, name)
@@ -91,5 +92,9 @@ def checked_splits(splits: Any) -> tuple[float, ...]:
 
 
 def as_tuple(value: Any) -> tuple[Any, ...]:
-    """One item stands for a list of it."""
-    return tuple(value) if isinstance(value, list | tuple) else (value,)
+    """One item stands for a list of it, and None for an empty one. A set is put in order."""
+    if isinstance(value, set | frozenset):
+        return tuple(sorted(value, key=str))
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return tuple(value)
+    return () if value is None else (value,)

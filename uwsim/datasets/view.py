@@ -31,6 +31,7 @@ class Thing(NamedTuple):
     gloss: float = 1.0
     casts_shadow: bool = True
     model: Model | None = None
+    instance: int | None = None  # For its label. By default, its place among the things.
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -74,6 +74,8 @@ def on_dask(job: Job, scenes: Sequence[int], scheduler: str) -> Generator[int]:
         # As a task, and not as scattered data, it outlives any worker.
         shared = client.submit(cloudpickle.loads, cloudpickle.dumps(job), pure=False)
         waiting, running = collections.deque(scenes), distributed.as_completed(loop=client.loop)
+        if not client.nthreads():
+            warnings.warn(f"waiting for workers to join {scheduler}", stacklevel=2)
         try:
             while waiting or not running.is_empty():
                 room = _QUEUED * max(sum(client.nthreads().values()), 1) - running.count()

@@ -63,6 +63,7 @@ def write_set(
     if preview_only:
         return result
 
+    folder.claim()  # Until it has pictures, another run may take it.
     own = range(dataset.scene_count)[first::step]
     scenes = [scene for scene in own if not folder.has(scene)]
     needed = look.bytes_in_all * len(scenes) / dataset.scene_count

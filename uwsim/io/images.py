@@ -24,6 +24,8 @@ def read_image(path: Path, what: str, max_side: int, other_choices: str = "") ->
             f"cannot read the {what} {str(path)!r} ({reason}); "
             f"give a PNG or JPEG file{other_choices}"
         ) from None
-    image.thumbnail((max_side, max_side))
+    if (longest := max(image.size)) > max_side:  # `thumbnail` can leave a strip with no rows.
+        width, height = (max(round(side * max_side / longest), 1) for side in image.size)
+        image = image.resize((width, height), reducing_gap=2.0)
     on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
     return np.array(on_white.convert("RGB"))

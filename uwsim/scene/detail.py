@@ -6,9 +6,11 @@ import math
 import numpy as np
 
 from uwsim.scene.surface import Surface
-from uwsim.scene.topology import area_vectors
+from uwsim.scene.topology import area_vectors, sum_rows
 
 MOST_TRIANGLES_DRAWN_WHOLE = 50_000
+_FLAT = 0.85  # The length of a cell's mean normal. That of a right-angled edge is 0.71.
+_MOST_HALVINGS = 4
 _PULL_TO_MEAN = 1e-3  # Decides where a cell's planes do not: along an edge, or across a face.
 
 
@@ -20,7 +22,7 @@ class Detail:
         self._copies: dict[int, Surface] = {}
 
     def at(self, pixel_size: float) -> Surface:
-        """What to draw where a pixel spans this many metres. Cells are one to two pixels wide."""
+        """What to draw where a pixel spans this many metres. Flat cells are one to two pixels."""
         if len(self._surface.faces) <= MOST_TRIANGLES_DRAWN_WHOLE or pixel_size <= 0:
             return self._surface
         level = math.ceil(math.log2(pixel_size))
@@ -38,13 +40,10 @@ def clustered(surface: Surface, cell_size: float) -> Surface:
     their own normals, colours and texture coordinates, so creases and seams need no care.
     """
     vertices, faces = surface.vertices, surface.faces
-    cells = np.floor(vertices / cell_size).astype(np.int64)
-    cells -= cells.min(axis=0)
-    _, cell = np.unique(np.ravel_multi_index(cells.T, cells.max(axis=0) + 1), return_inverse=True)
-    counts = np.bincount(cell)
-    means = np.stack([np.bincount(cell, axis) / counts for axis in vertices.T], axis=1)
-
     areas = area_vectors(vertices, faces)
+    cell = _cells(vertices, faces, areas, cell_size)
+    means = sum_rows(cell, vertices) / np.bincount(cell)[:, None]
+
     weighted = areas / np.sqrt(np.linalg.norm(areas, axis=1, keepdims=True) + 1e-300)
     corners = cell[faces]
     quadrics, pulls = np.zeros((len(means), 3, 3)), np.zeros((len(means), 3, 1))
@@ -68,3 +67,20 @@ def clustered(surface: Surface, cell_size: float) -> Surface:
         colors=surface.colors[used] if np.ndim(surface.colors) == 2 else surface.colors,
         uv=None if surface.uv is None else surface.uv[used],
     )
+
+
+def _cells(vertices: np.ndarray, faces: np.ndarray, areas: np.ndarray, size: float) -> np.ndarray:
+    """Each vertex's. A cell whose faces point many ways is split, or a wire would vanish in it."""
+    shares = np.c_[areas, np.linalg.norm(areas, axis=1)]
+    around = sum(sum_rows(corner, shares, len(vertices)) for corner in faces.T)
+    cell, is_split = np.zeros(len(vertices), np.int64), np.ones(len(vertices), bool)
+    for halvings in range(_MOST_HALVINGS + 1):
+        grid = np.floor(vertices[is_split] * (2**halvings / size)).astype(np.int64)
+        grid -= grid.min(axis=0)
+        cell[is_split] = len(vertices) + np.ravel_multi_index(grid.T, grid.max(axis=0) + 1)
+        cell = np.unique(cell, return_inverse=True)[1]
+        sums = sum_rows(cell, np.asarray(around))
+        is_split &= (np.linalg.norm(sums[:, :3], axis=1) < _FLAT * sums[:, 3])[cell]
+        if not is_split.any():
+            break
+    return cell

@@ -9,15 +9,26 @@ import numpy as np
 
 from uwsim.datasets.formats.bop_models import MM, model_files
 from uwsim.datasets.formats.entry import Entry, File, Format, Record, Records, json_bytes, json_list
+from uwsim.datasets.model import Model
 from uwsim.datasets.sample import Box, Label, Sample
 from uwsim.errors import InputError
 from uwsim.io.png import encode_png
 
+_FURTHEST = 1e4  # Radii. A float32 then resolves a thousandth of one.
 _SCENE_FILES = ("scene_camera", "scene_gt", "scene_gt_info", "scene_conditions")
 
 
 class Bop(Format):
     is_rectified = True
+
+    def __init__(self, models: Sequence[Model], suffix: str) -> None:
+        super().__init__(models, suffix)
+        for model in models:
+            if (offset := np.linalg.norm(model.cad_to_surface[:3, 3])) > _FURTHEST * model.radius:
+                raise InputError(
+                    f"{model.name} lies {offset:,.0f} m from its file's origin, too far for BOP's "
+                    "single precision; export it nearer, or leave bop out of the formats"
+                )
 
     def image(self, entry: Entry) -> tuple[list[File], Any]:
         sample, name = entry.sample, f"{entry.number:06d}"
@@ -89,7 +100,7 @@ def _pose(label: Label) -> dict[str, Any]:
     if label.cad_to_camera is None:
         raise InputError(
             "the augmenter mirrors or bends the picture, so no pose fits it; "
-            "leave bop out of the formats, or take that step out of the augmenter"
+            "start a new set without bop, or without that step of the augmenter"
         )
     return {"obj_id": label.obj_id} | _rotation_and_shift(label.cad_to_camera, "m2c")
 

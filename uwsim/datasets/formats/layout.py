@@ -2,7 +2,7 @@
 
 import collections
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -35,14 +35,14 @@ class Layout:
     def __init__(
         self, studio: Studio, models: Sequence[Model], formats: Any, image_format: str
     ) -> None:
-        for name in as_tuple(formats) or ("",):
+        for name in (formats := as_tuple(formats)) or ("",):
             check_choice("format", name, FORMATS)
         check_choice("image format", image_format, ("jpg", "png"))
         self.studio, self.models, self.suffix = studio, models, f".{image_format}"
         self.formats = {
             name: writer(models, self.suffix)
             for name, writer in _WRITERS.items()
-            if name in as_tuple(formats)
+            if name in formats
         }
 
     def index(self, splits: Sequence[str], records: Records) -> Iterator[File]:
@@ -58,6 +58,12 @@ class Layout:
         return own | self.studio.description()
 
 
+class _Taken(NamedTuple):
+    rows: dict[str, Any]  # By format.
+    names: list[str]  # Of its targets.
+    lost: int
+
+
 class SceneFiles:
     """One scene's files, a picture at a time.
 
@@ -67,15 +73,13 @@ class SceneFiles:
 
     def __init__(self, layout: Layout, number: int, split: str) -> None:
         self._layout, self._number, self._split = layout, number, split
-        self._rows: dict[str, list[Any]] = {name: [] for name in layout.formats}
-        self._counts = collections.Counter(images=0, empty_images=0, lost_objects=0)
-        self._objects: collections.Counter[str] = collections.Counter()
+        self._taken: list[_Taken] = []
 
     def __len__(self) -> int:
-        return self._counts["images"]
+        return len(self._taken)
 
     def add(self, view: View) -> list[File]:
-        layout, files = self._layout, []
+        layout, files, rows = self._layout, [], {}
         for thing in view.targets:
             if thing.model not in layout.models:
                 raise InputError(f"the view shows {thing.model}, which is not one of this set's")
@@ -84,24 +88,34 @@ class SceneFiles:
             rectified = writer.is_rectified and not layout.studio.lens.is_pinhole
             if rectified not in entries:
                 entries[rectified] = self._entry(layout.studio.take(view, rectified))
-            own, row = writer.image(entries[rectified])
+            own, rows[name] = writer.image(entries[rectified])
             files += own
-            self._rows[name].append(row)
         first = next(iter(entries.values()))
         if first.clean and list(layout.formats) != ["bop"]:
             first.clean.paths.append(f"clean/{self._split}/{first.stem}{first.suffix}")
         self.last = first.sample
         names = [label.name for label in self.last.labels if label.is_target]
-        lost = self.last.conditions["lost_objects"]
-        self._counts.update(images=1, empty_images=int(not names), lost_objects=lost)
-        self._objects.update(names)
+        self._taken.append(_Taken(rows, names, self.last.conditions["lost_objects"]))
         return files + [f for each in entries.values() for f in (each.rgb, each.clean) if f]
 
+    def keep_first(self, count: int) -> None:
+        del self._taken[count:]
+
     def close(self) -> tuple[list[File], Record]:
-        record = {"scene": self._number, "split": self._split, **self._counts}
-        files, record["objects"] = [], dict(self._objects)
+        files, record = (
+            [],
+            {
+                "scene": self._number,
+                "split": self._split,
+                "images": len(self),
+                "empty_images": sum(not each.names for each in self._taken),
+                "lost_objects": sum(each.lost for each in self._taken),
+                "objects": dict(collections.Counter(n for each in self._taken for n in each.names)),
+            },
+        )
         for name, writer in self._layout.formats.items():
-            own, record[name] = writer.scene(self._split, self._number, self._rows[name])
+            rows = [each.rows[name] for each in self._taken]
+            own, record[name] = writer.scene(self._split, self._number, rows)
             files += own
         return files, record
 

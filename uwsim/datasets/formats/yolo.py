@@ -1,5 +1,6 @@
 """YOLO's text labels, laid out for Ultralytics or for Darknet."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 import cv2
@@ -31,10 +32,12 @@ class Yolo(Format):
         return [File([text], "".join(lines).encode())], None
 
     def index(self, splits: Sequence[str], records: Records) -> Iterable[File]:
-        # With no `path`, Ultralytics looks beside this file. It insists on both train and val.
-        folders = {split: f"images/{split}" for split in ("train", "val", *splits)}
-        fields = folders | {"nc": len(self.names), "names": dict(enumerate(self.names))}
-        yield File([f"{self.folder}/data.yaml"], yaml.safe_dump(fields, sort_keys=False).encode())
+        # With no `path`, Ultralytics looks beside this file. Quotes keep a name like 1e3 as text.
+        lines = [f"{key}: images/{split}\n" for key, split in _serving(splits).items()]
+        lines.append(f"nc: {len(self.names)}\nnames:\n")
+        for index, name in enumerate(self.names):
+            lines.append(f"  {index}: " + yaml.safe_dump(name, default_style='"', width=math.inf))
+        yield File([f"{self.folder}/data.yaml"], "".join(lines).encode())
 
     def _paths(self, name: str) -> tuple[str, str]:
         return f"{self.folder}/images/{name}{self.suffix}", f"{self.folder}/labels/{name}.txt"
@@ -64,7 +67,8 @@ class Darknet(Yolo):
     def index(self, splits: Sequence[str], records: Records) -> Iterable[File]:
         names = "".join(f"{name}\n" for name in self.names)
         yield File(["darknet/obj.names"], names.encode())
-        keys = "train = train.txt\nvalid = val.txt\nnames = obj.names\nbackup = .\n"
+        keys = "train = {train}.txt\nvalid = {val}.txt\nnames = obj.names\nbackup = .\n"
+        keys = keys.format(**_serving(splits))
         yield File(["darknet/obj.data"], f"classes = {len(self.names)}\n{keys}".encode())
         for split in splits:
             yield File([f"darknet/{split}.txt"], self._listing(split, records))
@@ -76,6 +80,11 @@ class Darknet(Yolo):
         for record in records(split):
             for number in range(record["images"]):
                 yield f"{split}/{stem_of(record['scene'], number)}{self.suffix}\n".encode()
+
+
+def _serving(splits: Sequence[str]) -> dict[str, str]:
+    """YOLO's tools insist on both train and val, so the first split stands in for a missing one."""
+    return {key: key if key in splits else splits[0] for key in ("train", "val", *splits)}
 
 
 def polygon_of(mask: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ from uwsim.datasets.scenes.pieces import Piece, Pieces, random_rotations
 from uwsim.datasets.scenes.placing import Range, Sight, Space, camera_on, roaming_camera
 from uwsim.datasets.scenes.settling import settle
 from uwsim.datasets.scenes.stages import Stage, draw_stage, stage_of
-from uwsim.datasets.settings import SceneSettings
+from uwsim.datasets.settings import MOST_PER_IMAGE, SceneSettings
 from uwsim.datasets.view import Thing, View, light_loss
 from uwsim.errors import InputError
 from uwsim.scene.place import Place
@@ -45,9 +45,10 @@ class Lab(NamedTuple):
 
     def as_bytes(self) -> bytes:
         """Enough of it to tell it from another."""
-        textures = (place.ground[0].texture for place in self.places)
-        sizes = repr((self.water, self.places[0].bounds.tolist())).encode()
-        return sizes + b"".join(each.tobytes() for each in textures if each is not None)
+        surfaces = [surface for place in self.places for surface in place.surfaces]
+        textures = [each.texture.tobytes() for each in surfaces if each.texture is not None]
+        sizes = [np.rint(1e4 * np.ptp(each.vertices, axis=0)).tolist() for each in surfaces]
+        return repr((self.water, sizes)).encode() + b"".join(textures)
 
 
 class Scene(NamedTuple):
@@ -80,7 +81,8 @@ class Composer:
             )
         self._scale = max(1, far / _USUAL_RANGE, 3 * largest.radius)
 
-    def scene(self, number: int, backgrounds: Sequence[Path]) -> Scene:
+    def scene(self, number: int, backgrounds: Sequence[Path], own: range) -> Scene:
+        """`own` are the backgrounds of its split."""
         rng = np.random.default_rng([self._settings.seed, _SCENE, number])
         place, photo, heap = self._places[number % len(self._places)], None, []
         if place == "site" and self._lab:
@@ -89,7 +91,7 @@ class Composer:
             stage = draw_stage(rng, place, self._scale)
         if place == "photos":
             side = 2 * max(self._lens.width, self._lens.height)
-            photo = photos.read_photo(backgrounds, int(rng.integers(len(backgrounds))), side)
+            photo = photos.read_photo(backgrounds, own, int(rng.integers(len(own))), side)
         elif rng.random() < self._settings.settled:
             heap = self._heap(rng, stage)
         return Scene(number, place, stage, heap, photo)
@@ -113,15 +115,16 @@ class Composer:
         else:
             pose = roaming_camera(rng, room, distance[1])
         space = Space(self._sight, pose, room)
-        things = self._things(rng, scene, space, distance)
+        things = self._things(rng, scene, number, space, distance)
         weeds = [w for w in scene.stage.weeds if _is_clear_of_weed(w, space.eye)]
         time, seed = rng.uniform(0, 100), int(rng.integers(2**31))
         return View((*things, *scene.stage.things, *weeds), pose, time=time, seed=seed, **look)
 
-    def _loose_pieces(self, rng: np.random.Generator) -> list[Piece]:
+    def _loose_pieces(self, rng: np.random.Generator, first_instance: int = 0) -> list[Piece]:
         count = int(rng.integers(*self._settings.per_image, endpoint=True))
         others = range(rng.integers(self._settings.distractors, endpoint=True))
-        return self._pieces.objects(rng, count) + [self._pieces.distractor(rng) for _ in others]
+        objects = self._pieces.objects(rng, count, first_instance)
+        return objects + [self._pieces.distractor(rng) for _ in others]
 
     def _heap(self, rng: np.random.Generator, stage: Stage) -> list[Placed]:
         pieces = self._loose_pieces(rng)
@@ -136,7 +139,7 @@ class Composer:
         return list(itertools.compress(zip(pieces, positions, rotations, strict=True), fits))
 
     def _things(
-        self, rng: np.random.Generator, scene: Scene, space: Space, distance: Range
+        self, rng: np.random.Generator, scene: Scene, number: int, space: Space, distance: Range
     ) -> list[Thing]:
         placed: list[Placed] = []
         for piece, center, rotation in scene.heap:
@@ -144,7 +147,7 @@ class Composer:
             if allowed[0] - 1e-9 <= math.dist(center, space.eye) <= allowed[1] + 1e-9:
                 placed.append((piece, center, rotation))
                 space.occupy(center, piece.radius)
-        pieces = [] if scene.heap else self._loose_pieces(rng)
+        pieces = [] if scene.heap else self._loose_pieces(rng, number * MOST_PER_IMAGE)
         for piece, rotation in zip(pieces, random_rotations(rng, len(pieces)), strict=True):
             if (spot := space.find(rng, piece.radius, _clear_of(piece, distance))) is not None:
                 placed.append((piece, spot, rotation))

@@ -55,6 +55,7 @@ class Piece:
     body: Body
     scale: float = 1.0
     imitates: Body | None = None
+    instance: int | None = None
 
     @property
     def radius(self) -> float:
@@ -70,8 +71,9 @@ class Pieces:
         self._clutter = [name for name in VARIED_OBJECT_NAMES if name not in names]
         self._look_alikes: dict[tuple[Body, int], Body] = {}
 
-    def objects(self, rng: np.random.Generator, count: int) -> list[Piece]:
-        return [Piece(self._bodies[i]) for i in rng.integers(len(self._bodies), size=count)]
+    def objects(self, rng: np.random.Generator, count: int, first_instance: int) -> list[Piece]:
+        kinds = enumerate(rng.integers(len(self._bodies), size=count), first_instance)
+        return [Piece(self._bodies[kind], instance=instance) for instance, kind in kinds]
 
     def distractor(self, rng: np.random.Generator) -> Piece:
         like, kind = self._bodies[rng.integers(len(self._bodies))], rng.random()
@@ -95,8 +97,8 @@ class Pieces:
         share = like.is_unpainted if self._recolor is None or not like.model else self._recolor
         color = random_color(rng) if rng.random() < share else like.albedo * random_tint(rng, 0.15)
         gloss = float(np.exp(rng.uniform(-1.6, 1.0)))
-        tint = color / body.albedo
-        return Thing(body.surface, position, rotation, piece.scale, tint, gloss, model=body.model)
+        thing = Thing(body.surface, position, rotation, piece.scale, color / body.albedo, gloss)
+        return thing._replace(model=body.model, instance=piece.instance)
 
     def _odd_body(self, rng: np.random.Generator) -> Body:
         if rng.random() < 0.6 or not self._clutter:
