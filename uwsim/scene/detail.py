@@ -9,8 +9,8 @@ from uwsim.scene.surface import Surface
 from uwsim.scene.topology import area_vectors, sum_rows
 
 MOST_TRIANGLES_DRAWN_WHOLE = 50_000
-_FLAT = 0.85  # The length of a cell's mean normal. That of a right-angled edge is 0.71.
-_MOST_HALVINGS = 4
+_FLAT = 0.98  # The length of a cell's mean normal, if its faces span 40 degrees.
+_MOST_HALVINGS = 5
 _PULL_TO_MEAN = 1e-3  # Decides where a cell's planes do not: along an edge, or across a face.
 
 
