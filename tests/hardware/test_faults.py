@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from uwsim.benchmarks.faults import FAULTS, Drill
+from uwsim.benchmarks.rehearsal import wait_for
 
 # Longer than the defaults, so that a busy machine is not itself a fault.
 PATIENT = {"pause_after": 0.7, "stop_after": 1.0, "hang_after": 1.0}
@@ -31,4 +32,5 @@ def test_a_fault_leaves_the_robot_still_the_cause_told_and_the_recording_whole(d
         assert len(episode.actions) >= 4
         assert np.all(np.abs(episode.actions[:, 0]) == pytest.approx(0.4))
         assert episode.observation(2) in recording.observation_space
-        assert recording.events()[-1]["event"] in ("stopped", "closed")
+        # A killed device process's successor writes the stop, once it has started.
+        wait_for(lambda: recording.events()[-1]["event"] in ("stopped", "closed"), recording.events)

@@ -33,7 +33,7 @@ def test_perfect_sensors_give_the_truth_exactly():
 
 def test_noise_is_normal_and_independent_across_time_worlds_and_axes():
     noise = readings(SensorModel(noise=0.3), np.zeros((4000, 4, 3))).reshape(4000, -1)
-    assert stats.kstest(noise.ravel(), "norm", (0, 0.3)).pvalue > 0.001
+    assert stats.kstest(noise.ravel(), stats.norm(0, 0.3).cdf).pvalue > 0.001
     shifted = np.hstack([noise[2:], noise[1:-1], noise[:-2]])
     assert np.abs(np.corrcoef(shifted.T) - np.eye(36)).max() < 0.07
 
