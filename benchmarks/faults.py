@@ -136,6 +136,8 @@ class Drill:
         fault, emulator = FAULTS[self.rig][name], self.emulator
         if self._robot == "rov":
             emulator.place(position=(0, 0, 0.55), heading=0)
+        else:  # Or it would end up at a limit, where no fault has any motion to stop.
+            emulator.place(angles=emulator.site.arm.home)
         if not self.program.process.is_alive():
             self.program.close()
             self.program = Program(self._robot, self._site, **self._arguments)

@@ -208,7 +208,7 @@ class RealRobot:
         start("the console", "console", console, [terminal] if terminal else [])
         loop = {"driver": rig.driver, "settings": rig.settings, "folder": folder, "state": state}
         loop |= {"name": rig.name, "pilot": self._pilot, "feeds": feeds}
-        loop["allowances"] = {"localisation": site.hardware.tracking.latency + PERIOD}
+        loop["allowances"] = {"localisation": site.hardware.tracking.latency}
         loop["safety"] = dataclasses.asdict(site.hardware.safety)
         self.device = DeviceProcess(loop, rig.python)
         stack.callback(self.device.close)

@@ -24,6 +24,7 @@ def test_a_fault_leaves_the_robot_still_the_cause_told_and_the_recording_whole(d
     outcome = drill.run(name)
     assert FAULTS[drill.rig][name].words in outcome.message
     assert outcome.stays_still
+    assert outcome.seconds > -0.4, "it was not moving when the fault came"
     truth = drill.emulator.truth()
     assert truth["is_neutral"]
     assert truth.get("is_locked", True)
