@@ -50,9 +50,10 @@ def _typed(keys: bytes) -> Callable[[Drill], None]:
 
 
 def _snag(drill: Drill) -> float:
+    """It begins with a jerk, which is the last progress that the ROV makes."""
     began, pose = time.monotonic(), drill.emulator.truth()
     while "SafetyStop" not in drill.program.screen and time.monotonic() < began + PATIENCE:
-        drill.emulator.place(position=pose["pose"][:3], heading=pose["heading"])
+        drill.emulator.place(position=pose["pose"][:3], heading=pose["heading"] + 0.6)
         time.sleep(0.03)
     return began + _STUCK_AFTER
 
@@ -125,6 +126,7 @@ class Drill:
         if self._robot == "rov":  # The tether's turns count from here.
             self.emulator.place(heading=0)
         limits = {"max_depth": 0.6, "stuck_after": _STUCK_AFTER, "max_tether_turns": 1}
+        limits["status_jitters"] = not is_unattended  # A snag's `place` repeats the sensors' noise.
         hardware = {"safety": safety | {"needs_console": True}, "rov": limits}
         home = {"home": list(self.emulator.site.arm.home)}
         self._site = load_site(self.emulator.site, hardware=hardware, arm=home)

@@ -46,7 +46,8 @@ class RovLimits:
         self._heading: float | None = last.value[0] if last else None
         self._turned: float = last.value[1] if last else 0.0
         self._least_excess: dict[str, float] = {}
-        self._anchor = 0.0, np.zeros(3), 0.0  # When it last moved or rested, where, and `_turned`.
+        self._anchor = np.zeros(3), 0.0  # Where it last moved to, and `_turned` there.
+        self._pushed = self._checked = 0.0  # For how long since then, and when that was counted.
 
     def count_turns(self, heading: float) -> float:
         """To the left, since the first call."""
@@ -59,7 +60,7 @@ class RovLimits:
     def start(self, sample: Sample) -> None:
         """From outside a limit it may be enabled, to be brought back."""
         self._least_excess = {}
-        self._anchor = time.monotonic(), self._anchor[1], self._turned
+        self._pushed, self._checked = 0.0, time.monotonic()
         self.applied(None, sample)
 
     def applied(
@@ -111,14 +112,17 @@ class RovLimits:
             raise Fault(f"the ROV's battery is at {battery:g}%, under {settings['min_battery']:g}%")
         if (turns := abs(self._turned) / math.tau) > settings["max_tether_turns"]:
             raise Fault(f"the tether has {turns:.1f} turns in it; untwist it, and make a new env")
-        since, place, turned = self._anchor
+        place, turned = self._anchor
         has_moved = (
             np.linalg.norm(position - place) > _MOVED or abs(self._turned - turned) > _TURNED
         )
-        if has_moved or max(map(abs, sticks)) < _PUSHING:
-            self._anchor = now, position, self._turned
-        elif now - since > settings["stuck_after"]:
-            raise Fault(f"no progress: the ROV has pushed for {now - since:.0f} s without moving")
+        # A rest only winds the count back, or the pauses of a poor link would hide a snag.
+        passed = (now - self._checked) * (1 if max(map(abs, sticks)) >= _PUSHING else -1)
+        self._pushed, self._checked = max(self._pushed + passed, 0), now
+        if has_moved or not self._pushed:
+            self._anchor, self._pushed = (position, self._turned), 0.0
+        elif self._pushed > settings["stuck_after"]:
+            raise Fault(f"no progress: the ROV has pushed for {self._pushed:.0f} s without moving")
 
 
 def clip(value: float, low: float, high: float) -> float:

@@ -1,5 +1,7 @@
 """The ROV's depth limits and fence, flown against in the simulator."""
 
+import contextlib
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -68,3 +70,17 @@ def test_a_breach_stops_it_and_it_can_be_brought_back():
     limits.start(at_depth(0.5))
     assert limits.applied([0, -0.5, 0, 0], at_depth(0.5))[0][1] == -0.5
     assert limits.applied([0, 0.5, 0, 0], at_depth(0.5))[0][1] == 0
+
+
+@pytest.mark.parametrize(("pushes", "is_snagged"), [([1] * 9 + [0], True), ([1, 0], False)])
+def test_brief_rests_do_not_hide_a_snag(pushes, is_snagged, monkeypatch):
+    arguments, now = rov_rig(SITE, ()).settings, [0.0]
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    limits = RovLimits(arguments["settings"], **arguments["limits"] | {"is_unattended": True})
+    sample = Sample(0.0, {"pressure": [0.5]}, {"battery": 90})
+    with pytest.raises(Fault, match="no progress") if is_snagged else contextlib.nullcontext():
+        for push in np.resize(pushes, 300):
+            now[0] += 0.1
+            post(arguments["limits"]["fix"], (0, 0, 0.5))
+            limits.applied([0.5 * push, 0, 0, 0], sample)
+    assert now[0] == pytest.approx(12.5 if is_snagged else 30, abs=0.3)
