@@ -25,7 +25,7 @@ def test_a_dense_sphere_is_drawn_coarser_from_afar_and_a_small_mesh_never_is():
     points, faces = shapes.icosphere(6)
     sphere = surface_from_triangles(0.1 * points, faces, colors=np.abs(points))
     detail = Detail(sphere)
-    assert detail.at(1e-4) is sphere and detail.at(-1) is sphere
+    assert all(detail.at(size) is sphere for size in (1e-4, 1e-9, -1))
     far = detail.at(0.005)
     assert len(far.faces) < len(faces) / 10 and detail.at(0.0051) is far
     assert np.abs(np.linalg.norm(far.vertices, axis=1) - 0.1).max() < 0.1 * 0.005

@@ -11,6 +11,7 @@ from uwsim.scene.topology import area_vectors, sum_rows
 MOST_TRIANGLES_DRAWN_WHOLE = 50_000
 _FLAT = 0.98  # The length of a cell's mean normal, if its faces span 40 degrees.
 _MOST_HALVINGS = 5
+_MOST_CELLS_ACROSS = 4096  # A finer grid would join next to nothing.
 _PULL_TO_MEAN = 1e-3  # Decides where a cell's planes do not: along an edge, or across a face.
 
 
@@ -19,11 +20,12 @@ class Detail:
 
     def __init__(self, surface: Surface) -> None:
         self._surface = surface
+        self._finest = np.ptp(surface.vertices, axis=0).max() / _MOST_CELLS_ACROSS
         self._copies: dict[int, Surface] = {}
 
     def at(self, pixel_size: float) -> Surface:
         """What to draw where a pixel spans this many metres. Flat cells are one to two pixels."""
-        if len(self._surface.faces) <= MOST_TRIANGLES_DRAWN_WHOLE or pixel_size <= 0:
+        if len(self._surface.faces) <= MOST_TRIANGLES_DRAWN_WHOLE or pixel_size < self._finest:
             return self._surface
         level = math.ceil(math.log2(pixel_size))
         if level not in self._copies:
