@@ -359,7 +359,7 @@ def test_a_mirrored_set_has_no_bop(tmp_path, capsys, monkeypatch):
     options = "--images 3 --width 160 --height 120 --places dry --augment mirror:augmenter"
     command = ["dataset", str(tmp_path / "set"), *options.split()]
     assert main(command) == 2
-    assert "leave bop out" in capsys.readouterr().err
+    assert "a new set without bop" in capsys.readouterr().err
     assert main([*command, "--formats", "yolo", "coco"]) == 0
     coco = json.loads((tmp_path / "set/coco/annotations/instances_train.json").read_text())
     assert {each["cad_to_camera"] for each in coco["annotations"]} == {None}
