@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from uwsim.datasets.formats.bop_models import MM
-from uwsim.datasets.sample import Box
 from uwsim.errors import InputError, check_numbers, check_whole
 from uwsim.frames import rigid
+from uwsim.render.silhouettes import Box
 from uwsim.scene.symmetry import Symmetries
 
 _ID = re.compile(r"[0-9]{1,18}")

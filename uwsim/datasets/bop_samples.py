@@ -12,11 +12,12 @@ from uwsim.datasets.bop_finding import PICTURE_SUFFIXES
 from uwsim.datasets.bop_records import BopImage, Pose, Scene
 from uwsim.datasets.camera import LabelCamera
 from uwsim.datasets.model import Model
-from uwsim.datasets.sample import Box, Label, Sample
+from uwsim.datasets.sample import Label, Sample
 from uwsim.datasets.view import Thing, View
 from uwsim.errors import InputError
 from uwsim.io.images import read_image
 from uwsim.render.lights import Daylight
+from uwsim.render.silhouettes import box_of
 from uwsim.water import Water
 
 
@@ -74,17 +75,17 @@ def _label(
     mask = drawn_whole if whole is None else whole > 0
     if visible is not None:
         seen = visible > 0
-        mask, box = mask | seen if whole is None else mask, _box_of(seen)
+        mask, box = mask | seen if whole is None else mask, box_of(seen)
     else:
         seen = mask.copy() if drawn_visible is None else mask & drawn_visible
-        box = pose.box or _box_of(seen)
+        box = pose.box or box_of(seen)
         # Things without a model hide it too, and only the stated box knows of those.
         left, top, width, height = box
         within = np.zeros(shape, bool)
         within[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)] = True
         seen &= within
 
-    whole_box, pixels = _box_of(mask), int(np.count_nonzero(mask))
+    whole_box, pixels = box_of(mask), int(np.count_nonzero(mask))
     if stand_in:
         whole_box, pixels = stand_in.whole_box, stand_in.whole_pixels
     pixels = pose.whole_pixels or pixels
@@ -108,16 +109,15 @@ def _draw(
     poses: tuple[Pose, ...], model_of: Callable[[int], Model | None], lens: Lens, skew: float
 ) -> dict[int, tuple[np.ndarray, np.ndarray, Label]]:
     """By its place in `poses`, the whole and the visible mask and the label of each that shows."""
-    things = {}
+    things = []
     for index, pose in enumerate(poses):
         if model := model_of(pose.obj_id):
             placed = pose.cad_to_camera @ np.linalg.inv(model.cad_to_surface)
-            things[index] = Thing(
-                model.surface, placed[:3, 3], placed[:3, :3], casts_shadow=False, model=model
-            )
+            thing = Thing(model.surface, placed[:3, 3], placed[:3, :3], casts_shadow=False)
+            things.append(thing._replace(model=model, instance=index))
     if not things:
         return {}
-    view = View(tuple(things.values()), np.eye(4), Water.preset("air"), Daylight())
+    view = View(tuple(things), np.eye(4), Water.preset("air"), Daylight())
     shear = np.array([(1, skew / lens.fy, -skew * lens.cy / lens.fy), (0, 1, 0)])
 
     def skewed(mask: np.ndarray) -> np.ndarray:
@@ -125,14 +125,9 @@ def _draw(
         return cv2.warpAffine(mask.view(np.uint8), shear, size, flags=cv2.INTER_NEAREST) > 0
 
     return {
-        list(things)[label.instance]: (skewed(label.mask), skewed(label.visible_mask), label)
+        label.instance: (skewed(label.mask), skewed(label.visible_mask), label)
         for label in LabelCamera(lens, 0).take(view).labels
     }
-
-
-def _box_of(mask: np.ndarray) -> Box:
-    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-    return left, top, width, height
 
 
 def _find(folder: Path, stem: str) -> Path | None:

@@ -14,7 +14,7 @@ from uwsim.frames import rigid
 from uwsim.render.batch import BatchRenderer, Frame
 from uwsim.render.library import Library
 from uwsim.render.scenes import INSTANCE, Scenes
-from uwsim.render.silhouettes import Silhouettes
+from uwsim.render.silhouettes import Silhouettes, box_of
 from uwsim.water import Water
 
 NEAR, FAR = 0.005, 65.0  # m. BOP's depth maps end at 65,535 mm.
@@ -103,7 +103,7 @@ class LabelCamera:
         if patch is None or thing.model is None:
             return None
         seen = frame.segmentation[patch.window] == index + 1
-        left, top, width, height = cv2.boundingRect(seen.view(np.uint8))
+        left, top, width, height = box_of(seen)
         if not width:
             return None
         mask, visible = np.zeros((2, *frame.depth.shape), bool)

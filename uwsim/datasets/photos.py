@@ -49,10 +49,8 @@ def read_photo(photos: Sequence[Path], own: range, first: int, max_side: int) ->
     """The `first` of one's `own`. One damaged file should not end a long run, so failing that the
     next that can be read, and in the end one of the others.
     """
-    errors, order = (
-        [],
-        chain(own[first:], own[:first], range(own.start), range(own.stop, len(photos))),
-    )
+    errors = []
+    order = chain(own[first:], own[:first], range(own.start), range(own.stop, len(photos)))
     for index in islice(order, _MOST_TRIED):
         try:
             photo = read_image(photos[index], "background", max_side)

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from uwsim.cameras.lens import Lens
-
-Box = tuple[int, int, int, int]  # The first column and row, and how many of each.
+from uwsim.render.silhouettes import Box
 
 LEAST_VISIBLE_FRACTION = 0.1  # BOP's, for an object to be a target.
 

@@ -12,8 +12,9 @@ import numpy as np
 import scipy.linalg
 from scipy.ndimage import distance_transform_edt
 
-from uwsim.datasets.sample import Box, Label, Sample
+from uwsim.datasets.sample import Label, Sample
 from uwsim.frames import rigid
+from uwsim.render.silhouettes import Box, box_of
 
 # How far a warp may be from a homography, in the larger of its old and new pixels. Resizing by the
 # nearest pixel is 0.29 from one.
@@ -116,7 +117,7 @@ class Warp:
         if not visible.any():
             return None
         count, kept = int(np.count_nonzero(mask)), int(np.count_nonzero(label.mask & self._is_kept))
-        whole_box, growth, warp = _box(mask), count / kept, self._homography
+        whole_box, growth, warp = box_of(mask), count / kept, self._homography
         if warp is not None and kept < label.whole_pixels:
             outline = np.c_[(points := _outline(label)), np.ones(len(points))] @ warp.T
             if (outline[:, 2] > 0).all():
@@ -129,7 +130,7 @@ class Warp:
             cad_to_camera=None if to_new is None or pose is None else to_new @ pose,
             mask=mask,
             visible_mask=visible,
-            box=_box(visible),
+            box=box_of(visible),
             whole_box=whole_box,
             whole_pixels=whole_pixels,
             visible_fraction=int(np.count_nonzero(visible)) / whole_pixels,
@@ -198,8 +199,3 @@ def _grown(box: Box, points: np.ndarray) -> Box:
     left, top = map(int, np.minimum(np.ceil(points.min(axis=0)), box[:2]))
     right, bottom = map(int, np.maximum(np.floor(points.max(axis=0)) + 1, np.add(box[:2], box[2:])))
     return left, top, right - left, bottom - top
-
-
-def _box(mask: np.ndarray) -> Box:
-    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-    return left, top, width, height

@@ -25,6 +25,12 @@ _CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 _MOST_RAYS_TRACED = 1500
 
 
+def box_of(mask: np.ndarray) -> Box:
+    """All zeros if it is empty."""
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return left, top, width, height
+
+
 class Patch(NamedTuple):
     """A mask, cut to its box."""
 
@@ -92,7 +98,7 @@ class Silhouettes:
         rows = self._codes[start : min(stop, self._lens.height), : self._lens.width] >= 0
         if not rows.any():
             return None
-        left, top, width, height = cv2.boundingRect(rows.view(np.uint8))
+        left, top, width, height = box_of(rows)
         return Patch((left, start + top, width, height), rows[top:, left:][:height, :width])
 
     def whole(self, seen: Patch, instance: np.ndarray, *camera: np.ndarray) -> tuple[Box, int]:

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from uwsim.scene.surface import Surface
-from uwsim.scene.topology import area_vectors, sum_rows
+from uwsim.scene.topology import area_vectors, drop_unused, sum_rows
 
 MOST_TRIANGLES_DRAWN_WHOLE = 50_000
 _FLAT = 0.98  # The length of a cell's mean normal, if its faces span 40 degrees.
@@ -60,11 +60,11 @@ def clustered(surface: Surface, cell_size: float) -> Surface:
     points = means + shifts[..., 0].clip(-cell_size, cell_size)
 
     kept = faces[(corners != np.roll(corners, 1, axis=1)).all(axis=1)]
-    used, renumbered = np.unique(kept, return_inverse=True)
+    used, renumbered = drop_unused(vertices, kept)
     return dataclasses.replace(
         surface,
         vertices=points[cell[used]],
-        faces=renumbered.reshape(-1, 3).astype(np.int32),
+        faces=renumbered.astype(np.int32),
         normals=surface.normals[used],
         colors=surface.colors[used] if np.ndim(surface.colors) == 2 else surface.colors,
         uv=None if surface.uv is None else surface.uv[used],

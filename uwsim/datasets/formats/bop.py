@@ -10,9 +10,10 @@ import numpy as np
 from uwsim.datasets.formats.bop_models import MM, model_files
 from uwsim.datasets.formats.entry import Entry, File, Format, Record, Records, json_bytes, json_list
 from uwsim.datasets.model import Model
-from uwsim.datasets.sample import Box, Label, Sample
+from uwsim.datasets.sample import Label, Sample
 from uwsim.errors import InputError
 from uwsim.io.png import encode_png
+from uwsim.render.silhouettes import Box
 
 _FURTHEST = 1e4  # Radii. A float32 then resolves a thousandth of one.
 _SCENE_FILES = ("scene_camera", "scene_gt", "scene_gt_info", "scene_conditions")

@@ -102,17 +102,15 @@ class SceneFiles:
         del self._taken[count:]
 
     def close(self) -> tuple[list[File], Record]:
-        files, record = (
-            [],
-            {
-                "scene": self._number,
-                "split": self._split,
-                "images": len(self),
-                "empty_images": sum(not each.names for each in self._taken),
-                "lost_objects": sum(each.lost for each in self._taken),
-                "objects": dict(collections.Counter(n for each in self._taken for n in each.names)),
-            },
-        )
+        files: list[File] = []
+        record = {
+            "scene": self._number,
+            "split": self._split,
+            "images": len(self),
+            "empty_images": sum(not each.names for each in self._taken),
+            "lost_objects": sum(each.lost for each in self._taken),
+            "objects": dict(collections.Counter(n for each in self._taken for n in each.names)),
+        }
         for name, writer in self._layout.formats.items():
             rows = [each.rows[name] for each in self._taken]
             own, record[name] = writer.scene(self._split, self._number, rows)
